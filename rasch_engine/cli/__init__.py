@@ -10,6 +10,7 @@ import typer
 from rasch_engine import __version__
 from rasch_engine.cli import commands
 from rasch_engine.errors import RaschError, describe
+from rasch_engine.workflow.launch import collect_less_garbage
 
 _ORDER = ["init", "check", "run", "status", "diff", "impact", "release", "audit", "history"]
 _SHARED_OPTIONS = ("-C", "--exam")
@@ -46,6 +47,7 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit with its status."""
+    collect_less_garbage()
     words = list(sys.argv[1:] if arguments is None else arguments)
     # As with git, `-C DIR` may also come before the command.
     early: list[str] = []

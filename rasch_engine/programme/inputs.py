@@ -15,6 +15,10 @@ IN_PARTS = ("responses", "late")  # these may come as responses_north.csv, respo
 _UNREAD = ("", ".gz", ".zip", ".json", ".dat", ".tab", ".dta", ".rds", ".numbers", ".feather")
 
 
+class NoResponsesError(InputError):
+    """A year's folder lacks the one file that it must have."""
+
+
 def year_files(folder: Path, label: str) -> list[Path]:
     """Every file that the year's results depend on. Messages call the folder `label`."""
     return [path for paths in year_inputs(folder, label).values() for path in paths]
@@ -28,10 +32,12 @@ def year_inputs(folder: Path, label: str) -> dict[str, list[Path]]:
     control = year_control(_files(folder), label)
     found, problems = _sort_files(folder, label, YEAR_INPUTS, control)
     found["control"] = control.inputs
-    if not found["responses"] and not control.inputs and not problems:
-        problems.append(f"{label} has no responses.csv (or .tsv, .txt, .xlsx, .parquet). Add it.")
     if problems:
         raise InputError(*problems)
+    if not found["responses"] and not control.inputs:
+        raise NoResponsesError(
+            f"{label} has no responses.csv (or .tsv, .txt, .xlsx, .parquet). Add it."
+        )
     return found
 
 

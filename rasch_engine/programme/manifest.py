@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,9 +21,11 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def hash_files(files: list[Path], folder: Path) -> dict[str, str]:
+def hash_files(
+    files: list[Path], folder: Path, digest: Callable[[Path], str] = sha256
+) -> dict[str, str]:
     """Each file's hash, by its path within `folder`."""
-    return {path.relative_to(folder).as_posix(): sha256(path) for path in sorted(files)}
+    return {path.relative_to(folder).as_posix(): digest(path) for path in sorted(files)}
 
 
 def hash_folder(folder: Path) -> dict[str, str]:

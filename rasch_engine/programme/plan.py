@@ -4,13 +4,16 @@ Staleness follows content, never modification times: a draft is current if its m
 hashes of today's inputs and incoming bank, today's settings and this engine's checksum.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from rasch_engine.errors import InputError, listed
 from rasch_engine.programme.durable import remove
-from rasch_engine.programme.inputs import starting_bank_files, year_files
+from rasch_engine.programme.input_hashes import input_hash, stamp
+from rasch_engine.programme.inputs import NoResponsesError, starting_bank_files, year_files
 from rasch_engine.programme.layout import Programme
 from rasch_engine.programme.ledger import Release
 from rasch_engine.programme.manifest import (
@@ -119,8 +122,8 @@ class YearPlan:
     def files(self) -> list[Path]:
         try:
             return year_files(*self.data)
-        except InputError as error:
-            if self.release is None or " has no responses" not in error.problems[0]:
+        except NoResponsesError:
+            if self.release is None:
                 raise
             raise InputError(
                 f"{self.data[1]} has no responses. To correct an archived year, first copy all of "
@@ -129,7 +132,21 @@ class YearPlan:
 
     @cached_property
     def inputs(self) -> dict[str, str]:
-        return hash_files(self.files, self.data[0])
+        return hash_files(self.files, self.data[0], input_hash)
+
+    @contextmanager
+    def reading(self) -> Iterator["YearPlan"]:
+        """The plan with its inputs as they are now. None may change before the block ends."""
+        plan = replace(self)
+        bank = self.source.files if isinstance(self.source, StartingBank) else []
+        before = {(path, stamp(path)) for path in [*plan.files, *bank]}
+        yield plan
+        after = {(path, stamp(path)) for path in [*year_files(*plan.data), *bank]}
+        if changed := sorted(path for path, _ in before ^ after):
+            raise InputError(
+                f"{changed[0]} changed while {self.name} was being read. Run again when it is "
+                "saved."
+            )
 
     @cached_property
     def origin(self) -> Release | None:

@@ -71,7 +71,7 @@ def run_responses(
             source = _Numbered(open_table(file, [], settings.conventions))
         read = ingest_file(source, settings, items=files.items, forms=files.forms, bank=bank.items)
     except InputError as error:
-        raise InputError(*error.problems, *_hints(str(error))) from None
+        raise InputError(*error.problems, *_hints(files)) from None
     with computing(str(files.responses)):
         result = run_year(str(date.today().year), read, settings, bank)
     _write(result, files, settings, out)
@@ -109,14 +109,17 @@ def _settings(config: Path | None, options: dict[str, Any]) -> Settings:
         raise InputError(*problems) from None
 
 
-def _hints(message: str) -> list[str]:
-    if "config.yaml" not in message and "items.csv" not in message:
-        return []
-    return [
-        "With no programme, give settings as options (--id or --numbered, --attribute, "
-        "--ignore, --blank, --encoding) or in a file after --config, and items.csv "
-        "after --items."
-    ]
+def _hints(files: Files) -> list[str]:
+    """Messages name a programme's files. Say how to give those that have not been given."""
+    hints = []
+    if not files.config:
+        hints.append(
+            "If the mend is in config.yaml, use an option here (--id or --numbered, --attribute, "
+            "--ignore, --blank, --encoding), or a file of settings after --config."
+        )
+    if not files.items:
+        hints.append("If the mend is in items.csv, name that file after --items.")
+    return [" ".join(hints)] if hints else []
 
 
 def _write(result: YearResult, files: Files, settings: Settings, out: Path) -> None:

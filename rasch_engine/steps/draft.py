@@ -50,13 +50,15 @@ def computing(label: str) -> Iterator[None]:
 
 def write_draft(plan: YearPlan, target: Path) -> YearResult:
     """`target` appears whole, or not at all."""
-    recipe, (folder, label) = plan.recipe(), plan.data
-    bank = load_incoming(plan.source, plan.settings)
+    with plan.reading() as plan:
+        recipe, (folder, label) = plan.recipe(), plan.data
+        bank = load_incoming(plan.source, plan.settings)
+        administration = ingest(folder, label, plan.settings, bank.items)
     founding = plan.origin.verified("items.parquet") if plan.origin else None
     with computing(label):
         result = run_year(
             plan.year,
-            ingest(folder, label, plan.settings, bank.items),
+            administration,
             plan.settings,
             bank,
             origin=read_table(founding, "items") if founding else None,

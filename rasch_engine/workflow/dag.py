@@ -18,10 +18,12 @@ from snakemake_interface_common.exceptions import WorkflowError
 
 from rasch_engine.errors import RaschError, describe
 from rasch_engine.programme.durable import remove, replacing
+from rasch_engine.programme.input_hashes import hashing_once
 from rasch_engine.programme.layout import Programme, subfolders
 from rasch_engine.programme.manifest import MANIFEST
 from rasch_engine.programme.plan import FromDraft, YearPlan, needed_for, plan_programme
 from rasch_engine.programme.years import is_year
+from rasch_engine.workflow.launch import collect_less_garbage
 from rasch_engine.workflow.pages import all_standings, overview_is_current, write_overview
 
 _LONG_AGO = 1e9
@@ -40,10 +42,12 @@ class Dag:
     """The programme in the working directory, or the `exam` and `year` chosen in `select`."""
 
     def __init__(self, select: dict[str, str], *, is_main_process: bool) -> None:
+        collect_less_garbage()
         self.programme, self._held = Programme(Path()), ExitStack()
         with plain_errors():
             if is_main_process:
                 self._held.enter_context(self.programme.locked())
+                self._held.enter_context(hashing_once())
             self._all = plan_programme(self.programme, select.get("exam"))
             self._plans = {(plan.exam, plan.year): plan for plan in self._all}
             self._wanted = needed_for(self._all, select.get("year"))
@@ -92,8 +96,7 @@ class Dag:
     def calibrate(self, wildcards: Any) -> None:
         from rasch_engine.steps.draft import write_draft
 
-        # A fresh plan, which hashes the inputs as they are now.
-        plan = replace(self._plan(wildcards))
+        plan = self._plan(wildcards)
         with self._job(plan):
             plan.discard_draft()
             summary = write_draft(plan, plan.results).summary

@@ -1,5 +1,7 @@
-"""Start Snakemake on one of our Snakefiles."""
+"""Start Snakemake on one of our Snakefiles, and keep our processes quick to start and end."""
 
+import atexit
+import gc
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -8,6 +10,15 @@ from pathlib import Path
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the Snakefile inside the package; a checkout has it at the root.
 PIPELINE = _PACKAGE / "pipeline" if (_PACKAGE / "pipeline").is_dir() else _PACKAGE.parent
+
+
+def collect_less_garbage() -> None:
+    """The numerical libraries are very many objects, none of them garbage.
+
+    Python would search them over and over as they load, and again at exit.
+    """
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def start_snakemake(

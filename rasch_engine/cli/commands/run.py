@@ -7,6 +7,7 @@ from rasch_engine.cli.output import percent, print_table, text
 
 
 def command(
+    context: typer.Context,
     snakemake: Annotated[
         list[str] | None,
         typer.Argument(
@@ -23,12 +24,14 @@ def command(
     exam: Exam = None,
 ) -> None:
     """Bring results and reports up to date."""
+    from rasch_engine.programme.input_hashes import hashing_once
     from rasch_engine.programme.layout import Programme
     from rasch_engine.programme.manifest import read_summary
     from rasch_engine.programme.plan import needed_for, plan_programme
     from rasch_engine.releases.cascade import cascade as move_years
     from rasch_engine.workflow.run import run_programme
 
+    context.with_resource(hashing_once())
     programme, arguments = Programme(directory), snakemake or []
     # A cascade compares every earlier year's draft, so it needs them all.
     worked = run_programme(programme, exam, None if cascade else year, arguments)
