@@ -89,7 +89,8 @@ def compare(before: Version, after: Version) -> Changes:
 
     settings = [parse_settings(m["settings"]).model_dump(mode="json") for m in (old, new)]
     decided = [records(table) for table in both("decisions")]
-    cuts = [_raw_cuts(table) for table in both("score_tables")]
+    forms = [records(table.dropna()) for table in both("form_statistics", ["form", "raw_cut"])]
+    cuts = [{row["form"]: row["raw_cut"] for row in rows} for rows in forms]
     return Changes(
         exam=new["exam"],
         year=new["year"],
@@ -219,8 +220,3 @@ def flattened(tree: Any, name: str = "") -> Iterator[tuple[str, Any]]:
         return
     for key, value in tree.items():
         yield from flattened(value, f"{name}.{key}" if name else str(key))
-
-
-def _raw_cuts(score_tables: pd.DataFrame) -> Json:
-    passing = score_tables[score_tables["passed"].to_numpy(bool, na_value=False)]
-    return {form: int(cut) for form, cut in passing.groupby("form")["raw_score"].min().items()}

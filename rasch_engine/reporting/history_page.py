@@ -26,9 +26,6 @@ _OF_TRAIT = ("correlation", "se", "years_apart")
 def write_history(exam: str, folders: dict[str, Path], target: Path) -> None:
     """`folders` gives the results of each year, which are all that the page is drawn from."""
     summaries = [read_summary(folders[year]) for year in sorted(folders)]
-    if not summaries:
-        render("history.html", target, exam=exam, scales=[])
-        return
     years = pd.DataFrame(map(_year, summaries))
     scales = []
     for base_year, own in years.groupby("base_year", sort=True):

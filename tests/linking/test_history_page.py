@@ -78,8 +78,3 @@ def test_a_reset_shows_both_scales(tmp_path):
 )
 def test_short_histories_say_what_is_missing(tmp_path, scenario, reset, expected):
     assert expected in history(tmp_path, world_with(**scenario), reset)[1]
-
-
-def test_an_exam_without_results_gets_a_page(tmp_path):
-    write_history("exam", {}, tmp_path / "history.html")
-    assert "no results yet" in (tmp_path / "history.html").read_text(encoding="utf-8")

@@ -10,6 +10,7 @@ from rasch_engine.reporting.wording import MISSING, count, percent, signed
 from rasch_engine.reporting.year.item_charts import plot_items
 from rasch_engine.reporting.year.overview import span
 from rasch_engine.reporting.year.results import YearResults
+from rasch_engine.scoring.score_tables import raw_cuts
 
 _MOST_INTERVALS = 250
 
@@ -57,13 +58,14 @@ def rule_rows(year: YearResults) -> list[list[str]]:
     link, cut = year.summary["link"], year.summary["cut"]
     used: Json = {"label": f"In force: {year.summary['drift_rule']}", "shift": 0.0}
     measure, table = year.candidates["measure"].to_numpy(), year.tables["score_tables"]
+    form, raw_score = table["form"].factorize()[0], table["raw_score"].to_numpy()
     rows = []
     for rule in [used | {"n_flagged": year.summary["n_drift"]}, *link["rules"]]:
         row = [rule["label"], count(rule["n_flagged"]), signed(rule["shift"], 3)]
         if cut is not None and len(measure):
-            passing = table[table["measure"] + rule["shift"] >= cut]
-            raw_cuts = passing.groupby("form", sort=False)["raw_score"].min().tolist()
-            listed = ", ".join(map(count, raw_cuts)) if len(raw_cuts) <= 4 else span(raw_cuts)
+            cuts = raw_cuts(form, raw_score, table["measure"].to_numpy() + rule["shift"], cut)
+            found = cuts[~np.isnan(cuts)].tolist()
+            listed = ", ".join(map(count, found)) if len(found) <= 4 else span(found)
             n_passed = int((measure + rule["shift"] >= cut).sum())
             change = signed(n_passed - (measure >= cut).sum(), 0)
             row += [listed or MISSING, percent(n_passed / len(measure)), change]
