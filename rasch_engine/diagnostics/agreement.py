@@ -12,6 +12,7 @@ Correlations count extreme persons and items, and the rest do not.
 
 import numpy as np
 
+from rasch_engine.diagnostics.correlations import correlation
 from rasch_engine.models.arrays import Bools, Floats, Ints
 from rasch_engine.models.items import ItemParameters
 
@@ -101,12 +102,6 @@ def _warm_difficulty(parameters: ItemParameters, item: int, measures: Floats, n:
 def _columns(sums: Floats) -> Columns:
     used, score, observed, expected, squared, w, in_spread, out_spread = sums[:8]
     n, x, m, e, xx, mm, ee, xm, em, t, tt, xt = sums[8:]
-
-    def correlation(a: Floats, b: Floats, aa: Floats, bb: Floats, ab: Floats) -> Floats:
-        spread_a, spread_b = aa - a**2 / n, bb - b**2 / n
-        varies = (spread_a > 1e-10 * aa) & (spread_b > 1e-10 * bb)
-        return np.where(varies, (ab - a * b / n) / np.sqrt(spread_a * spread_b), np.nan)
-
     return {
         "n_used": used,
         "score_used": score,
@@ -115,8 +110,8 @@ def _columns(sums: Floats) -> Columns:
         "rmsr": np.sqrt(squared / used),
         "infit_freedom": np.maximum(2 * w**2 / in_spread, 1),
         "outfit_freedom": np.maximum(2 / (out_spread / used**2 - 1 / used), 1),
-        "point_measure": correlation(x, m, xx, mm, xm),
-        "expected_point_measure": correlation(e, m, ee, mm, em),
-        "point_total": correlation(x, t, xx, tt, xt),
-        "point_rest": correlation(x, t - x, xx, tt - 2 * xt + xx, xt - xx),
+        "point_measure": correlation(n, x, m, xx, mm, xm),
+        "expected_point_measure": correlation(n, e, m, ee, mm, em),
+        "point_total": correlation(n, x, t, xx, tt, xt),
+        "point_rest": correlation(n, x, t - x, xx, tt - 2 * xt + xx, xt - xx),
     }

@@ -33,18 +33,19 @@ def correlate(measured: Measured, items: Bools | None = None) -> Correlations:
         parameters.kernel, *responses.arrays, *measured.groups.members,
         measures.measure, measures.extreme, wanted, parameters.models.width, sums, worst,
     )  # fmt: skip
-    with np.errstate(divide="ignore", invalid="ignore"):
-        b, bb, x, xx, xb, e, ee, eb = sums.T[1:] / sums.T[0]
-
-        def correlation(mean: Floats, square: Floats, product: Floats) -> Floats:
-            spread = (square - mean**2) * (bb - b**2)
-            return (product - mean * b) / np.sqrt(np.where(spread > 1e-12, spread, np.nan))
-
-        columns = {
-            "point_measure": correlation(x, xx, xb),
-            "expected_point_measure": correlation(e, ee, eb),
-        }
+    n, b, bb, x, xx, xb, e, ee, eb = sums.T
+    columns = {
+        "point_measure": correlation(n, x, b, xx, bb, xb),
+        "expected_point_measure": correlation(n, e, b, ee, bb, eb),
+    }
     return Correlations(columns, worst)
+
+
+def correlation(n: Floats, a: Floats, b: Floats, aa: Floats, bb: Floats, ab: Floats) -> Floats:
+    """Pearson's, from sums over `n` pairs; NaN where a side varies by no more than rounding."""
+    spread_a, spread_b = n * aa - a**2, n * bb - b**2
+    varies = (spread_a > 1e-10 * n * aa) & (spread_b > 1e-10 * n * bb)
+    return (n * ab - a * b) / np.sqrt(np.where(varies, spread_a * spread_b, np.nan))
 
 
 def unexpected(measured: Measured, worst: Floats, labels: NDArray[Any]) -> dict[str, Any]:
