@@ -20,6 +20,7 @@ from rasch_engine.programme.plan import (
     same_bank,
 )
 from rasch_engine.programme.state import moved_years, note_ledger_head, store_moved_years
+from rasch_engine.releases.cascade import end_needless_moves
 from rasch_engine.releases.changes import Changes
 from rasch_engine.releases.diff import diff_year
 from rasch_engine.reporting.year_page import write_year_page
@@ -64,11 +65,9 @@ def release_year(
             _seal(outcome, by.strip(), reason.strip())
         ledger = programme.ledger(plan.exam)
         moved = moved_years(programme, plan.exam, ledger) - {year}
-        # An unreleased year follows a draft only until that draft is released.
-        if ledger.years[-1] == year:
-            moved = {earlier for earlier in moved if earlier < year}
         store_moved_years(programme, plan.exam, ledger, moved)
         note_ledger_head(programme, plan.exam, ledger)
+        end_needless_moves(programme, plan.exam)
     return outcomes
 
 

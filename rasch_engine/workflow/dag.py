@@ -23,6 +23,7 @@ from rasch_engine.programme.layout import Programme, subfolders
 from rasch_engine.programme.manifest import MANIFEST
 from rasch_engine.programme.plan import FromDraft, YearPlan, needed_for, plan_programme
 from rasch_engine.programme.years import is_year
+from rasch_engine.releases.cascade import end_needless_moves
 from rasch_engine.workflow.launch import collect_less_garbage
 from rasch_engine.workflow.pages import all_standings, overview_is_current, write_overview
 
@@ -48,6 +49,8 @@ class Dag:
             if is_main_process:
                 self._held.enter_context(self.programme.locked())
                 self._held.enter_context(hashing_once())
+                for name in end_needless_moves(self.programme, select.get("exam")):
+                    _say(f"{name}: no longer moved, as there is no correction left to carry")
             self._all = plan_programme(self.programme, select.get("exam"))
             self._plans = {(plan.exam, plan.year): plan for plan in self._all}
             self._wanted = needed_for(self._all, select.get("year"))
@@ -100,10 +103,7 @@ class Dag:
         with self._job(plan):
             plan.discard_draft()
             summary = write_draft(plan, plan.results).summary
-        # One write, so that the lines of years in other threads do not run into this one.
-        line = f"{plan.name}: calibrated, {summary['n_candidates']:,} candidates read\n"
-        with suppress(BrokenPipeError):  # as under `| head`, which must not fail the year
-            os.write(1, line.encode())
+        _say(f"{plan.name}: calibrated, {summary['n_candidates']:,} candidates read")
 
     def report(self, wildcards: Any) -> None:
         from rasch_engine.reporting.year_page import write_year_page
@@ -152,6 +152,12 @@ class Dag:
             remove(self.programme.error_log(plan.exam, plan.year))
         current = overview_is_current(self.programme, all_standings(self.programme, self._all))
         _date(Path(self.overview_marker(None)), stale=not current)
+
+
+def _say(line: str) -> None:
+    """In one write, so that the lines of years in other threads do not run into this one."""
+    with suppress(BrokenPipeError):  # as under `| head`, which must not fail the year
+        os.write(1, f"{line}\n".encode())
 
 
 def _date(marker: Path, *, stale: bool) -> None:

@@ -12,7 +12,7 @@ from released import ANCHORS, NEW, add_year, five_years, flips
 
 import rasch_engine
 from rasch_engine.programme.layout import Programme
-from rasch_engine.releases.cascade import cascade
+from rasch_engine.releases.cascade import cascade, end_needless_moves
 
 CORRECTION = ("rekey,n01,B", "rekey,p,A", "accept_review,miskey,")
 LATER = (2023, 2024, 2025)
@@ -79,6 +79,29 @@ def test_a_rekey_from_draft_to_cascade(released, tmp_path):
         ("x/ledger.jsonl", sealed["x/ledger.jsonl"])
     }
     released.rasch("audit")
+
+
+def test_a_cascade_ends_with_its_correction(released):
+    add_year(released, 2026, ANCHORS | NEW).compute()
+    results = released.hashes("results")
+    released.decide(2022, *CORRECTION).rasch("run", "--cascade")
+    (released.data(2022) / "decisions.csv").unlink()
+    assert "x 2026: no longer moved" in released.rasch("run").out
+    assert released.hashes("results") == results
+    assert released.decide(2022, "unscore,a01,").rasch("run").calibrated == ["2022"]
+
+
+def test_a_cascade_lasts_while_it_carries_something(released):
+    programme = Programme(released.root)
+    cascade(Programme(released.decide(2022, *CORRECTION).compute().root), None, None)
+    assert end_needless_moves(programme, None) == []
+    released.decide(2022, "unscore,a01,").decide(2024, "unscore,a02,")
+    assert end_needless_moves(programme, None) == []
+    (released.data(2022) / "decisions.csv").unlink()
+    assert end_needless_moves(programme, None) == ["x 2023", "x 2024"]
+    release_correction(released.compute(), 2024)
+    assert end_needless_moves(Programme(released.root), None) == []
+    assert released.standings()["2025"] == "differs from its release"
 
 
 def test_without_a_cascade_a_new_year_still_uses_corrected_and_retired_items(released):
