@@ -5,7 +5,6 @@ import csv
 import io
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -16,6 +15,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from rasch_engine.errors import InputError
+from rasch_engine.formats.ahead import ahead
 from rasch_engine.formats.problems import Problems
 from rasch_engine.formats.table import HEADER_WITHIN, Block, Row, Table, find_header
 from rasch_engine.formats.text import Conventions, clean
@@ -23,14 +23,15 @@ from rasch_engine.formats.text import Conventions, clean
 SEPARATORS = ",;\t|"
 LONGEST_LINE = 2**24
 LINES_IN_A_CELL = 1000  # past this, an odd quotation mark is taken to be part of some text
-PIECE = 2**21  # characters
+PIECE = 2**21  # bytes
 
 
 class Delimited(Table):
     def __init__(self, path: Path, name: str, required: Sequence[str], style: Conventions) -> None:
         self.path, self.name, self.encoding = path, name, codecs.lookup(style.encoding).name
-        with self._open(0) as file:
-            lines = list(islice(self._lines(file), HEADER_WITHIN))
+        with self._open() as file:
+            lines = [line.removeprefix("\ufeff") for line in islice(self._lines(file), 1)]
+            lines += islice(self._lines(file), HEADER_WITHIN - 1)
         separators = [s for s in SEPARATORS if any(s in line for line in lines)] or [","]
         readings = [[_cells(line, separator) for line in lines] for separator in separators]
         which, self.title_lines = find_header(name, readings, required, style)
@@ -45,52 +46,39 @@ class Delimited(Table):
             self.header.pop()
 
     def rows(self) -> Iterator[Row]:
-        with self._open(self.title_lines + 1) as file:
-            yield from self._rows(self._lines(file), self.title_lines + 1)
+        top = self.title_lines + 1
+        with self._open() as file:
+            yield from self._rows(islice(self._lines(file), top, None), top)
 
     def blocks(self) -> Iterator[Block]:
         # Arrow's own streaming can abort Python as it exits if the reader was left unfinished.
-        # So the text is cut into pieces here, and the next is parsed while this one is used.
+        # So the text is cut into pieces here.
         problems, last = Problems(), self.title_lines + 1
-        with self._open(last) as file, ThreadPoolExecutor(1) as reader:
-
-            def read() -> tuple[str, pa.Table, list[arrow_csv.InvalidRow]] | None:
-                text = self._piece(file)
-                return (text, *self._parse(text)) if text else None
-
-            ahead = reader.submit(read)
-            while piece := ahead.result():
-                ahead = reader.submit(read)
-                text, table, uneven = piece
-                count = table.num_rows + len(uneven)
-                if '"' in text and len(text.splitlines()) > count:
-                    # An unclosed quote would swallow the rows below it; Arrow does not mind.
-                    deque(self._rows(io.StringIO(text, newline=""), last), maxlen=0)
+        for data, table, uneven in ahead(self._parse, self._pieces()):
+            count = table.num_rows + len(uneven)
+            if b'"' in data and _count_lines(data) > count:
+                # An unclosed quote would swallow the rows below it; Arrow does not mind.
+                deque(self._rows(io.StringIO(data.decode(), newline=""), last), maxlen=0)
+            rows = np.arange(last + 1, last + 1 + count)
+            if uneven:
                 self._report(uneven, last, problems)
-                rows = np.delete(np.arange(count), [row.number - 1 for row in uneven])
-                if len(rows):
-                    yield Block(
-                        [c.chunk(0) for c in table.combine_chunks().columns], last + 1 + rows
-                    )
-                last += count
+                rows = np.delete(rows, [row.number - 1 for row in uneven])
+            if len(rows):
+                yield Block([c.chunk(0) for c in table.combine_chunks().columns], rows)
+            last += count
         problems.stop_if_any()
 
     def least_rows(self, beyond: int) -> int:
         if self.path.stat().st_size < beyond * len(self.header):
             return 0
-        with self._open(self.title_lines + 1) as file:
-            pieces = iter(lambda: self._piece(file), "")
-            return sum(
-                text.count("\n") - text.count("\n\n") - text.count("\n\r") for text in pieces
-            )
+        return sum(
+            data.count(b"\n") - data.count(b"\n\n") - data.count(b"\n\r") for data in self._pieces()
+        )
 
     @contextmanager
-    def _open(self, skip: int) -> Iterator[TextIO]:
-        encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+    def _open(self) -> Iterator[TextIO]:
         try:
-            with self.path.open(encoding=encoding, newline="") as file:
-                for _ in range(skip):
-                    file.readline()
+            with self.path.open(encoding=self.encoding, newline="") as file:
                 yield file
         except UnicodeError:
             raise InputError(
@@ -100,10 +88,14 @@ class Delimited(Table):
             ) from None
 
     def _lines(self, file: TextIO) -> Iterator[str]:
-        while line := _without_nul(file.readline(LONGEST_LINE)):
-            if len(line) == LONGEST_LINE:
-                raise InputError(f"{self.name} is not a table: its lines have no end.")
+        while line := file.readline(LONGEST_LINE):
+            _check_text(line.encode())
+            self._check_length(len(line))
             yield line
+
+    def _check_length(self, line: int) -> None:
+        if line >= LONGEST_LINE:
+            raise InputError(f"{self.name} is not a table: its lines have no end.")
 
     def _rows(self, lines: Iterable[str], row: int) -> Iterator[Row]:
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
@@ -117,20 +109,28 @@ class Delimited(Table):
                 "Close it, or remove it."
             ) from None
 
-    def _piece(self, file: TextIO) -> str:
-        """Whole rows. Arrow pays for each column of each piece, so wider files get larger ones."""
-        text = file.read(min(max(PIECE, PIECE // 512 * len(self.header)), LONGEST_LINE))
-        lines = self._lines(file)
-        pieces = [_without_nul(text), next(lines, "")]
-        quotes = sum(piece.count('"') for piece in pieces if '"' in piece)
-        for line in islice(lines, LINES_IN_A_CELL) if quotes % 2 else ():
-            pieces.append(line)
-            if line.count('"') % 2:
-                break
-        return "".join(pieces)
+    def _pieces(self) -> Iterator[bytes]:
+        """Whole rows in UTF-8. Arrow pays for each column of each, so wide files get big ones."""
+        size = min(max(PIECE, PIECE // 512 * len(self.header)), LONGEST_LINE)
+        # Decoding text only to encode it again would take a quarter of the time of reading.
+        as_it_is, rest = self.encoding == "utf-8", b""
+        with self._open() as file:
+            top = "".join(islice(self._lines(file), self.title_lines + 1))
+            if as_it_is:
+                file.buffer.seek(len(top.encode()))
+            while more := file.buffer.read(size) if as_it_is else file.read(size).encode():
+                data = rest + more
+                end = _line_start(data, len(data))
+                self._check_length(len(data) - end)
+                end = _row_start(data, end)
+                rest = data[end:]
+                if end:
+                    yield _check_text(data[:end])
+            if rest:
+                yield _check_text(rest)
 
-    def _parse(self, text: str) -> tuple[pa.Table, list[arrow_csv.InvalidRow]]:
-        names, data = [str(at) for at in range(len(self.header))], text.encode()
+    def _parse(self, data: bytes) -> tuple[bytes, pa.Table, list[arrow_csv.InvalidRow]]:
+        names = [str(at) for at in range(len(self.header))]
         uneven: list[arrow_csv.InvalidRow] = []
 
         def set_aside(row: arrow_csv.InvalidRow) -> str:
@@ -151,7 +151,7 @@ class Delimited(Table):
                 column_types=dict.fromkeys(names, pa.string()), check_utf8=False
             ),
         )
-        return table, uneven
+        return data, table, uneven
 
     def _report(self, uneven: list[arrow_csv.InvalidRow], last: int, problems: Problems) -> None:
         """A short row is not padded, since a file that was cut short would then score zeros."""
@@ -167,11 +167,35 @@ class Delimited(Table):
             problems.stop_if_any()
 
 
-def _without_nul(text: str) -> str:
+def _check_text(data: bytes) -> bytes:
     """UTF-16 read as another encoding decodes without complaint, but is full of NULs."""
-    if "\0" in text:
+    if b"\0" in data:
         raise UnicodeError
-    return text
+    if not data.isascii():
+        data.decode()
+    return data
+
+
+def _line_start(data: bytes, stop: int) -> int:
+    """The end of the last whole line before `stop`. A CR right at `stop` may be half a CRLF."""
+    return data.rfind(b"\n", 0, stop) + 1 or data.rfind(b"\r", 0, max(stop - 1, 0)) + 1
+
+
+def _row_start(data: bytes, line: int) -> int:
+    """`line`, or if that is within a quoted cell, the start of the line that opens the cell."""
+    start = line
+    if b'"' in data and np.count_nonzero(np.frombuffer(data, np.uint8, line) == ord('"')) % 2:
+        for _ in range(LINES_IN_A_CELL):
+            start, stop = _line_start(data, start - 1), start
+            if data.count(b'"', start, stop) % 2:
+                return start
+    return line
+
+
+def _count_lines(data: bytes) -> int:
+    """As `len(data.splitlines())`, without making them."""
+    cr, lf = (np.frombuffer(data, np.uint8) == end for end in b"\r\n")
+    return int(np.count_nonzero(lf[:-1] | (cr[:-1] & ~lf[1:]))) + 1
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -8,6 +8,8 @@ import pyarrow as pa
 from rasch_engine.formats.text import cell_text
 from rasch_engine.models.arrays import Ints, compiled
 
+_WORD = 8  # strings are read this many bytes at a time, so as many must follow the last one
+
 
 def with_room(array: Ints, size: int) -> Ints:
     """The array itself if it has `size` elements, else a longer copy that ends in zeros."""
@@ -34,14 +36,15 @@ class Numbering:
 
     def number(self, start: Ints, data: Ints) -> Ints:
         """The number of each string `data[start[i]:start[i + 1]]`."""
-        numbers = np.empty(len(start) - 1, np.int32)
+        data = np.concatenate([data[start[0] : start[-1]], np.zeros(_WORD, np.uint8)])
+        start, numbers = start - start[0], np.empty(len(start) - 1, np.int32)
         done = 0
         while True:
             state = self._slots, self._single, self._start, self._bytes
             done, self.count = _number(start, data, done, numbers, *state, self.count)
             if done == len(numbers):
                 return numbers
-            needed = self._start[self.count] + start[done + 1] - start[done]
+            needed = self._start[self.count] + start[done + 1] - start[done] + _WORD
             self._bytes = with_room(self._bytes, int(needed))
             if self.count + 1 == len(self._start):
                 self._start = with_room(self._start, 4 * self.count + 1)
@@ -51,8 +54,7 @@ class Numbering:
     def number_pairs(self, first: Ints, second: Ints) -> Ints:
         """The number of each pair of int32 values."""
         data = np.column_stack([first, second]).astype(np.int32, copy=False).view(np.uint8).ravel()
-        data.flags.writeable = False  # as Arrow's buffers are, so that one compiled loop serves
-        return self.number(_frozen(np.arange(0, len(data) + 1, 8, dtype=np.int32)), data)
+        return self.number(np.arange(0, len(data) + 1, 8, dtype=np.int32), data)
 
     def texts(self, since: int) -> list[str]:
         buffers = [None, pa.py_buffer(self._start), pa.py_buffer(self._bytes)]
@@ -74,12 +76,12 @@ class Vocabulary:
         _, offsets, data = column.buffers()
         start = np.frombuffer(offsets, np.int32)[column.offset : column.offset + len(column) + 1]
         known = self._numbering.count
-        numbers = self._numbering.number(_frozen(start), _frozen(np.frombuffer(data or b"", "u1")))
+        numbers = self._numbering.number(start, np.frombuffer(data or b"", np.uint8))
         if self._numbering.count > known:
             self._codes = with_room(self._codes, self._numbering.count)
             texts = self._numbering.texts(known)
             self._codes[known : self._numbering.count] = list(map(self._interpret, texts))
-        return self._codes.take(numbers)
+        return look_up(self._codes, numbers)
 
     def _encode_typed(self, column: pa.Array) -> Ints:
         if pa.types.is_dictionary(column.type):
@@ -88,7 +90,7 @@ class Vocabulary:
         if pa.types.is_null(column.type) or pa.types.is_nested(column.type):
             return self.encode(_as_text(column))
         encoded = column.dictionary_encode(null_encoding="encode")
-        return self.encode(_as_text(encoded.dictionary)).take(encoded.indices.to_numpy())
+        return look_up(self.encode(_as_text(encoded.dictionary)), encoded.indices.to_numpy())
 
 
 def _as_text(values: pa.Array) -> pa.Array:
@@ -97,17 +99,32 @@ def _as_text(values: pa.Array) -> pa.Array:
     return pa.array(map(cell_text, values.to_pylist()), pa.string())
 
 
-def _frozen(array: Ints) -> Ints:
-    array.flags.writeable = False
-    return array
+@compiled
+def look_up(table: Ints, index: Ints) -> Ints:
+    """As `table[index]`, which would first copy a narrow index to 64 bits."""
+    found = np.empty(len(index), table.dtype)
+    for at in range(len(index)):
+        found[at] = table[np.uint32(index[at])]
+    return found
+
+
+@compiled
+def _word(data: Ints, first: np.int64, stop: np.int64) -> np.uint64:
+    """The first few bytes of `data[first:stop]`, as one number. This compiles to a single load."""
+    word = np.uint64(0)
+    for at in range(_WORD):
+        word |= np.uint64(data[np.uint64(first + at)]) << np.uint64(8 * at)
+    return word << np.uint64(8 * np.maximum(0, first + _WORD - stop))
 
 
 @compiled
 def _slot(data: Ints, first: np.int64, stop: np.int64, mask: int) -> np.int64:
     digest = np.uint64(0xCBF29CE484222325)
-    for at in range(first, stop):
-        digest = (digest ^ np.uint64(data[np.uint64(at)])) * np.uint64(0x9E3779B97F4A7C15)
-    return np.int64(digest >> np.uint64(33)) & mask
+    while first < stop:
+        digest = (digest ^ _word(data, first, stop)) * np.uint64(0x9E3779B97F4A7C15)
+        digest ^= digest >> np.uint64(32)
+        first += _WORD
+    return np.int64(digest * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(33)) & mask
 
 
 @compiled
@@ -138,18 +155,17 @@ def _number(
                 number = slots[np.uint64(slot)]
                 if number < 0:
                     break
-                other = kept_start[np.uint32(number)]
-                differs = kept_start[np.uint32(number + 1)] - other != length
-                for at in range(0 if differs else length):
-                    if kept[np.uint64(other + at)] != data[np.uint64(first + at)]:
-                        differs = True
-                        break
+                other, end = kept_start[np.uint32(number)], kept_start[np.uint32(number + 1)]
+                differs, at = end - other != length, 0
+                while at < length and not differs:
+                    differs = _word(kept, other + at, end) != _word(data, first + at, stop)
+                    at += _WORD
                 if not differs:
                     break
                 slot = (slot + 1) & mask
         if number < 0:
             end = kept_start[count]
-            if count + 1 == len(kept_start) or end + length > len(kept):
+            if count + 1 == len(kept_start) or end + length + _WORD > len(kept):
                 return row, count
             for at in range(length):
                 kept[end + at] = data[first + at]

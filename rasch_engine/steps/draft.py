@@ -4,6 +4,7 @@ import hashlib
 import platform
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -50,19 +51,21 @@ def computing(label: str) -> Iterator[None]:
 
 def write_draft(plan: YearPlan, target: Path) -> YearResult:
     """`target` appears whole, or not at all."""
-    with plan.reading() as plan:
-        recipe, (folder, label) = plan.recipe(), plan.data
+    with plan.reading() as plan, ThreadPoolExecutor(1) as beside:
+        folder, label = plan.data
         bank = load_incoming(plan.source, plan.settings)
         administration = ingest(folder, label, plan.settings, bank.items)
-    founding = plan.origin.verified("items.parquet") if plan.origin else None
-    with computing(label):
-        result = run_year(
-            plan.year,
-            administration,
-            plan.settings,
-            bank,
-            origin=read_table(founding, "items") if founding else None,
-        )
+        founding = plan.origin.verified("items.parquet") if plan.origin else None
+        # Hashing a large file takes as long as calibrating it, and reading has left a core free.
+        recipe = beside.submit(plan.recipe)
+        with computing(label):
+            result = run_year(
+                plan.year,
+                administration,
+                plan.settings,
+                bank,
+                origin=read_table(founding, "items") if founding else None,
+            )
     with replacing(target) as partial:
         partial.mkdir()
         for name, table in result.tables.items():
@@ -76,7 +79,7 @@ def write_draft(plan: YearPlan, target: Path) -> YearResult:
             "exam": plan.exam,
             "year": plan.year,
             "is_base_year": result.summary["is_base_year"],
-            **recipe,
+            **recipe.result(),
             "versions": versions(),
             "values": _values_checksum(result),
             "outputs": hash_folder(partial),

@@ -117,6 +117,18 @@ def test_a_file_may_be_cut_into_pieces_anywhere(read, monkeypatch, newline):
         assert scores(read(text, ignore_columns=["comment"]).scored) == [[0], [1], [0], [1]]
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le"])
+def test_no_cut_splits_a_letter_or_moves_a_row(read, refusal, monkeypatch, newline, encoding):
+    lines = ['\ufeffRésumé of 5" disks', "candidate,a", "Zoë,1", "", '"李",0', "Åsa,1"]
+    good, unclosed = (newline.join([*lines, *more]) for more in ([], ['"p,1', "q,0"]))
+    for size in range(1, 30):
+        monkeypatch.setattr(delimited, "PIECE", size)
+        year = read(good.encode(encoding), encoding=encoding)
+        assert year.candidates["candidate"].tolist() == ["Zoë", "李", "Åsa"]
+        assert "row 7: a quotation mark" in refusal(unclosed.encode(encoding), encoding=encoding)
+
+
 SEEDS = {
     "items": "item,key,options,max_score,model,role,testlet\na,A,A|B|C,1,,,T\n"
     "b,,,2,binomial,,T\nc,B,,,,pilot,\n",

@@ -7,10 +7,12 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
+from rasch_engine.formats.ahead import ahead
 from rasch_engine.formats.limits import check_limit
 from rasch_engine.formats.problems import quoted
 from rasch_engine.formats.table import Block
 from rasch_engine.formats.text import Ids
+from rasch_engine.formats.vocabulary import look_up
 from rasch_engine.models.arrays import Ints, compiled
 from rasch_engine.models.item_sets import ItemSets
 from rasch_engine.models.responses import Responses
@@ -22,7 +24,7 @@ from rasch_engine.steps.ingest.roster import Names
 from rasch_engine.steps.ingest.sheets import Sheet
 
 # Rows wait in bins of this many persons, at six bytes a row, and are sorted a bin at a time.
-BIN = 4096
+BIN = 1000
 
 
 class LongReader(Reader):
@@ -69,15 +71,9 @@ class LongReader(Reader):
                 f"{self.source}. Mend its id, or add it there.",
             )
         repeated: list[Cell] = []
-        for number in sorted(self._bins):
-            person, name, codes = map(np.concatenate, zip(*self._bins.pop(number), strict=True))
-            persons = np.arange(number * BIN, min((number + 1) * BIN, self.roster.count))
-            start, items, values, twice = _sort(
-                person, self._item[name], codes, len(persons), len(self.ids)
-            )
+        for persons, cells, twice in ahead(self._sort_bin, sorted(self._bins)):
             repeated += [(int(persons[p]), int(twice[p])) for p in np.flatnonzero(twice >= 0)]
-            own = np.arange(len(persons), dtype=np.int32)
-            yield persons, Responses(len(self.ids), ItemSets(start, items), own, values)
+            yield persons, cells
         pa.default_memory_pool().release_unused()
         self._report_repeats(repeated)
 
@@ -86,6 +82,15 @@ class LongReader(Reader):
             sheet.table.where(row, sheet.columns["response"])
             for sheet, row in (rows[0] for rows in self._rows(cells, 1))
         ]
+
+    def _sort_bin(self, number: int) -> tuple[Ints, Responses, Ints]:
+        """The bin's persons, their cells, and for each an item that came twice, or -1."""
+        person, name, codes = map(np.concatenate, zip(*self._bins.pop(number), strict=True))
+        persons = np.arange(number * BIN, min((number + 1) * BIN, self.roster.count))
+        item = look_up(self._item, name.astype(np.int32))
+        start, items, values, twice = _sort(person, item, codes, len(persons), len(self.ids))
+        own = np.arange(len(persons), dtype=np.int32)
+        return persons, Responses(len(self.ids), ItemSets(start, items), own, values), twice
 
     def _name_items(self, sheet: Sheet, block: Block) -> Ints:
         column = sheet.columns["item"]
@@ -110,7 +115,7 @@ class LongReader(Reader):
             order = np.argsort(bins, kind="stable")
             bins, persons, item, codes = bins[order], persons[order], item[order], codes[order]
         edges = [0, *(np.flatnonzero(bins[1:] != bins[:-1]) + 1), len(bins)]
-        within = (persons & (BIN - 1)).astype(np.uint16)
+        within = (persons - bins * np.int32(BIN)).astype(np.uint16)
         item = item.astype(np.min_scalar_type(len(self.names.texts)))
         for first, stop in pairwise(edges):
             kept = [_in_arrow(column[first:stop]) for column in (within, item, codes)]

@@ -9,8 +9,8 @@ from rasch_engine.formats.limits import check_limit
 from rasch_engine.formats.problems import Problems, quoted
 from rasch_engine.formats.table import Block
 from rasch_engine.formats.text import clean, option, plain
-from rasch_engine.formats.vocabulary import Numbering, Vocabulary, with_room
-from rasch_engine.models.arrays import Bools, Ints
+from rasch_engine.formats.vocabulary import Numbering, Vocabulary, look_up, with_room
+from rasch_engine.models.arrays import Bools, Ints, compiled
 from rasch_engine.steps.ingest.sheets import NOT_AN_ITEM, Sheet
 
 
@@ -85,9 +85,8 @@ class Roster:
         """Enrol a block's persons. Returns the rows that count, and the person of each."""
         person = self.identify(sheet, block)
         self._check_stray_cells(sheet, block, person < 0)
-        highest = np.maximum.accumulate(np.concatenate([[self.count - 1], person], dtype=np.int32))
-        new = np.flatnonzero(person > highest[:-1])
-        known, self.count = self.count, int(highest[-1]) + 1
+        new = _first_rows(person, self.count)
+        known, self.count = self.count, self.count + len(new)
         check_limit(sheet.name, self.count, "candidates")
         self._sheet, self._row = (
             with_room(self._sheet, self.count),
@@ -104,8 +103,10 @@ class Roster:
         if sheet.layout != "long":
             keep[new] = False
             self._report_duplicates(sheet, block.rows[keep], person[keep])
-            keep = person > highest[:-1]
-        block, person = block.take(keep), person[keep]
+            keep[:] = False
+            keep[new] = True
+        if not keep.all():
+            block, person = block.take(keep), person[keep]
         for name in list(self.names)[2:] if sheet.layout == "long" else ():
             if name in sheet.columns and len(person):
                 self._reconcile(name, sheet, block, person)
@@ -125,7 +126,7 @@ class Roster:
     def _reconcile(self, name: str, sheet: Sheet, block: Block, person: Ints) -> None:
         """A long file may give an attribute on only some rows, but never two values of it."""
         given, values = self._encode(name, sheet, block), self._values[name]
-        rows = np.flatnonzero((given != values[person]) & (given > 0))
+        rows = np.flatnonzero((given != look_up(values, person)) & (given > 0))
         unset = rows[values[person[rows]] == 0][::-1]
         values[person[unset]] = given[unset]
         rows = rows[given[rows] != values[person[rows]]]
@@ -181,3 +182,14 @@ class Roster:
                     f"{quoted(text)} runs over several lines. Remove the line break, or close "
                     "the quotation mark.",
                 )
+
+
+@compiled
+def _first_rows(person: Ints, known: int) -> Ints:
+    """The row at which each person after the `known` ones first appears."""
+    rows, count = np.empty(len(person), np.int64), 0
+    for row in range(len(person)):
+        if person[row] == known + count:
+            rows[count] = row
+            count += 1
+    return rows[:count]
