@@ -11,10 +11,14 @@ PAGE = (REPOSITORY / "docs" / "development.md").read_text("utf-8")
 LAYERS = re.findall(r"^\| `(\w+)/` \|", PAGE, re.M)
 NUMERICAL = LAYERS[LAYERS.index("linking") :]
 # zlib and pathlib give the kernel's checksum to Numba's cache.
-ALLOWED = {"models/arrays.py": {"pathlib", "zlib"}}
+ALLOWED = {
+    "models/arrays.py": {"pathlib", "zlib"},
+    "models/cores.py": {"concurrent"},
+    "estimation/blas.py": {"threading", "threadpoolctl"},
+}
 FOR_ARRAYS = {
     *("collections", "contextlib", "dataclasses", "enum", "functools", "itertools", "math"),
-    *("typing", "llvmlite", "numba", "numpy", "scipy", "rasch_engine"),
+    *("operator", "typing", "llvmlite", "numba", "numpy", "scipy", "rasch_engine"),
 }
 
 

@@ -16,9 +16,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from rasch_engine.models.arrays import Bools, Floats, Ints, compiled
+from rasch_engine.models.cores import bounds, in_parts
 from rasch_engine.models.groups import ScoreGroups
 from rasch_engine.models.items import ItemParameters
 from rasch_engine.models.kernel import Kernel, mean_and_variance, probabilities
+from rasch_engine.models.lanes import LANES, filled, gather, lane_sum, load, prefetch, store
 from rasch_engine.models.responses import Responses
 from rasch_engine.scoring.measures import Measures
 
@@ -47,14 +49,20 @@ def fit_statistics(
     """`measures` are by group."""
     measure = np.where(measures.extreme, np.nan, measures.measure)
     counted = parameters.models.poisson
-    item_sums = np.zeros((responses.n_items, _STANDARDISED + 1))
     person_sums = np.zeros((responses.n_persons, _LOG_COVARIANCE + 1))
     parameters = parameters.allowing(responses.highest()) if counted.any() else parameters
-    plain = not np.isnan(parameters.kernel[2][responses.counts > 0]).any()
-    (_sum_dichotomies if plain else _sum_residuals)(
-        parameters.kernel, *responses.arrays, *groups.members,
-        measure, extreme_items, item_sums, person_sums,
-    )  # fmt: skip
+    kernel, arrays, (member_start, members) = parameters.kernel, responses.arrays, groups.members
+    plain = not np.isnan(kernel[2][responses.counts > 0]).any()
+
+    def add(part: slice) -> Floats:
+        sums = np.zeros((responses.n_items, _STANDARDISED + 1))
+        (_sum_dichotomies if plain else _sum_residuals)(
+            kernel, *arrays, member_start[bounds(part)], members,
+            measure[part], extreme_items, sums, person_sums,
+        )  # fmt: skip
+        return sums
+
+    item_sums = np.sum(in_parts(add, len(groups), 3 * len(responses.values)), axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):
         model_se = np.where(item_sums[:, _W] > 0, item_sums[:, _W] ** -0.5, np.nan)
         persons = _mean_squares(person_sums.T) | _log_likelihood_fit(person_sums.T)
@@ -162,56 +170,68 @@ def _sum_dichotomies(
     item_sums: Floats, person_sums: Floats,
 ) -> None:  # fmt: skip
     """The same sums, faster: C = W - 3 W^2, and the log likelihood is (x - E)(B - D)."""
-    odds = kernel[2]
-    difficulty, n_items = np.log(odds), len(odds)
-    p, w, weight, logit = np.empty(n_items), np.empty(n_items), np.empty(n_items), np.empty(n_items)
-    counts, right = 1.0 - skipped, np.zeros(n_items, np.int32)
+    # One more item, which is not judged, fills the last lanes.
+    odds, counts = np.append(kernel[2], 1.0), np.append(1.0 - skipped, 0.0)
+    difficulty, room = np.log(odds), len(odds) + LANES
+    p, w, weight, logit = np.zeros(room), np.zeros(room), np.zeros(room), np.zeros(room)
+    judged, miss, right = np.zeros(room), np.zeros(room), np.zeros(room)
+    items = np.empty(room, np.int32)
     for group, measure in enumerate(measures):
         if np.isnan(measure):
             continue
         persons = members[member_start[group] : member_start[group + 1]]
-        items = set_items[set_start[item_set[persons[0]]] : set_start[item_set[persons[0]] + 1]]
-        ability = np.exp(measure)
-        for at in range(len(items)):
-            item = np.uint32(items[at])
-            p[at], weight[at], logit[at] = odds[item], counts[item], measure - difficulty[item]
-        for at in range(len(items)):
-            counted, ratio = weight[at], p[at] / ability
-            p[at], right[at] = 1 / (1 + ratio), 0
-            variance = max(p[at] * p[at] * ratio, 1e-150)
-            weight[at], w[at] = counted / variance, counted * variance
-        n = total = squares = inverses = log_variance = log_covariance = 0.0
-        for at in range(len(items)):
-            variance = w[at]
-            n, total, squares = n + (variance > 0), total + variance, squares + variance * variance
-            inverses += weight[at]
-            log_covariance += variance * logit[at]
-            log_variance += variance * logit[at] * logit[at]
-        for person in persons:
+        taken = set_items[set_start[item_set[persons[0]]] : set_start[item_set[persons[0]] + 1]]
+        inability, length = np.exp(-measure), len(taken)
+        for at in range(length):
+            items[at], right[at] = taken[at], 0.0
+        for at in range(length, length + LANES):
+            items[at], miss[at] = len(skipped), 0.0
+        n = total = squares = inverses = log_variance = log_covariance = filled(0.0)
+        for at in range(0, length, LANES):
+            ratio, counted = gather(odds, items, at) * inability, gather(counts, items, at)
+            chance, logits = 1 / (1 + ratio), measure - gather(difficulty, items, at)
+            variance = chance * chance * ratio + 1e-150
+            inverse, variance = counted / variance, counted * variance
+            store(p, at, chance)
+            store(w, at, variance)
+            store(weight, at, inverse)
+            store(logit, at, logits)
+            store(judged, at, counted)
+            n, total, inverses = n + counted, total + variance, inverses + inverse
+            squares += variance * variance
+            log_covariance += variance * logits
+            log_variance += variance * logits * logits
+        for place, person in enumerate(persons):
+            soon = members[min(member_start[group] + place + 2, len(members) - 1)]
+            prefetch(values, start[soon], start[soon + 1])
             mine = values[start[person] : start[person + 1]]
-            squared = standardised = log = residual = 0.0
             for at in range(len(mine)):
                 right[at] += mine[at]
-                w[at] = (mine[at] - p[at]) * (weight[at] > 0)
-            for at in range(len(mine)):
-                miss = w[at]
-                squared += miss * miss
-                standardised += miss * miss * weight[at]
-                log += miss * logit[at]
-                residual += miss
+                miss[at] = (mine[at] - p[at]) * judged[at]
+            squared = standardised = log = residual = filled(0.0)
+            for at in range(0, length, LANES):
+                misses = load(miss, at)
+                squared += misses * misses
+                standardised += misses * misses * load(weight, at)
+                log += misses * load(logit, at)
+                residual += misses
             own = person_sums[person]
-            own[_N], own[_W], own[_IN_VARIANCE] = n, total, total - 4 * squares
-            own[_OUT_VARIANCE], own[_SQUARED] = inverses - 3 * n, squared
-            own[_STANDARDISED], own[_LOG], own[_RESIDUAL] = standardised, log, residual
-            own[_LOG_VARIANCE], own[_LOG_COVARIANCE] = log_variance, log_covariance
+            own[_N], own[_W] = lane_sum(n), lane_sum(total)
+            own[_IN_VARIANCE] = lane_sum(total - 4 * squares)
+            own[_OUT_VARIANCE] = lane_sum(inverses - 3 * n)
+            own[_SQUARED], own[_STANDARDISED] = lane_sum(squared), lane_sum(standardised)
+            own[_LOG], own[_RESIDUAL] = lane_sum(log), lane_sum(residual)
+            own[_LOG_VARIANCE] = lane_sum(log_variance)
+            own[_LOG_COVARIANCE] = lane_sum(log_covariance)
         size = float(len(persons))
-        for at in range(len(items)):
-            if weight[at] > 0:
-                item, variance = np.uint32(items[at]), p[at] * (1 - p[at])
-                squared = right[at] * (1 - p[at]) ** 2 + (size - right[at]) * p[at] ** 2
+        for at in range(length):
+            miss[at] = right[at] * (1 - p[at]) ** 2 + (size - right[at]) * p[at] ** 2
+        for at in range(length):
+            if judged[at]:
+                item, spread, reciprocal, square = np.uint32(items[at]), w[at], weight[at], miss[at]
                 item_sums[item, _N] += size
-                item_sums[item, _W] += size * variance
-                item_sums[item, _IN_VARIANCE] += size * variance * (1 - 4 * variance)
-                item_sums[item, _OUT_VARIANCE] += size * (weight[at] - 3)
-                item_sums[item, _SQUARED] += squared
-                item_sums[item, _STANDARDISED] += squared * weight[at]
+                item_sums[item, _W] += size * spread
+                item_sums[item, _IN_VARIANCE] += size * spread * (1 - 4 * spread)
+                item_sums[item, _OUT_VARIANCE] += size * (reciprocal - 3)
+                item_sums[item, _SQUARED] += square
+                item_sums[item, _STANDARDISED] += square * reciprocal

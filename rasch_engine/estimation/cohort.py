@@ -9,8 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from rasch_engine.estimation.quadrature import LANES
+from rasch_engine.estimation.quadrature import Likelihoods
 from rasch_engine.models.arrays import Floats
+from rasch_engine.models.lanes import LANES
 
 REACH = 7.0  # the grid's half width, in units of its scale
 _BUMPS = np.arange(-3.5, 3.6, 0.5)  # in the same units; each has an SD of their spacing
@@ -62,16 +63,16 @@ class Cohort:
 
 @dataclass(frozen=True)
 class CohortFit:
-    """A cohort, judged by `likelihood` (groups by nodes) with so many `persons` in each group."""
+    """A cohort, judged by the groups' `likelihood`, with so many `persons` in each group."""
 
     cohort: Cohort
-    likelihood: Floats
+    likelihood: Likelihoods
     persons: Floats
 
     @cached_property
     def _moments(self) -> Floats:
         terms = np.vstack([np.ones(len(self.cohort.standard)), self.cohort.basis.T])
-        return (self.likelihood @ (terms * self.cohort.weights).T).T
+        return self.likelihood.against(terms * self.cohort.weights)
 
     @property
     def marginal(self) -> Floats:
@@ -101,7 +102,7 @@ class CohortFit:
     def covariance(self) -> Floats:
         """Of the coefficients. Away from the maximum, a positive stand-in."""
         basis, weights, n = self.cohort.basis, self.cohort.weights, self.persons.sum()
-        excess = weights * (n - (self.persons / self.marginal) @ self.likelihood)
+        excess = weights * (n - self.likelihood.weighted_sum(self.persons / self.marginal))
         prior = weights @ basis
         matrix = basis.T * excess @ basis - n * np.outer(prior, prior) + np.diag(self._penalty)
         sizes, axes = np.linalg.eigh(matrix + self.means * self.persons @ self.means.T)

@@ -12,6 +12,7 @@ from scipy import linalg, sparse
 
 from rasch_engine.estimation.design import Design
 from rasch_engine.models.arrays import Floats, Ints, compiled, starts
+from rasch_engine.models.cores import in_parts
 from rasch_engine.models.groups import ScoreGroups
 
 LARGEST_WHOLE = 3_000  # rows of a matrix that is held whole
@@ -53,14 +54,14 @@ def affordable(design: Design, groups: ScoreGroups, products: float) -> bool:
 
 def batches(
     design: Design, groups: ScoreGroups, chosen: Ints, depth: int
-) -> Iterator[tuple[Ints, Vectors]]:
-    """The `chosen` groups a few at a time, with room for `depth` vectors over their columns."""
+) -> Iterator[tuple[slice, Vectors]]:
+    """Slices of the `chosen` groups, with room for `depth` vectors over their columns."""
     lengths = groups.sets.total(np.diff(design.column_start)).astype(np.int64)[groups.item_set]
     height = max(1, _BATCH // max(1, int(lengths.max())))
     for first in range(0, len(chosen), height):
-        some = chosen[first : first + height]
-        start = starts(lengths[some])
-        yield some, Vectors(start, np.empty(start[-1], np.int64), np.zeros((depth, start[-1])))
+        rows = slice(first, first + height)
+        start = starts(lengths[chosen[rows]])
+        yield rows, Vectors(start, np.empty(start[-1], np.int64), np.zeros((depth, start[-1])))
 
 
 def add_squares(information: Floats, design: Design, counts: Floats) -> None:
@@ -76,9 +77,13 @@ def subtract_products(
     """Subtract each vector's outer product: within each item, or also `across_items`."""
     arguments = information, vectors.start, vectors.columns, np.ascontiguousarray(vectors.values)
     if across_items and is_whole(information):
-        upper = np.zeros_like(information)
-        _products_across(upper, *arguments[1:])
-        information -= upper + np.triu(upper, 1).T
+        products = int(np.square(np.diff(vectors.start)).sum()) // 2
+        in_parts(
+            lambda rows: _subtract_across(*arguments, rows.start, rows.stop),
+            len(information),
+            products,
+        )
+        _mirror(information)
     else:
         offset = design.column_start[design.owner] * (not is_whole(information))
         _subtract_within(*arguments, design.owner, offset)
@@ -172,11 +177,22 @@ def _subtract_within(
 
 
 @compiled
-def _products_across(upper: Floats, start: Ints, columns: Ints, values: Floats) -> None:
-    """For one vector a group, or two."""
+def _subtract_across(
+    information: Floats, start: Ints, columns: Ints, values: Floats, first_row: int, stop_row: int
+) -> None:
+    """In some rows of the upper triangle; for one vector a group, or two."""
     one, two, twice = values[0], values[-1], len(values) - 1
     for group in range(len(start) - 1):
         for a in range(np.uint64(start[group]), np.uint64(start[group + 1])):
-            line, x, y = upper[columns[a]], one[a], two[a] * twice
-            for b in range(a, np.uint64(start[group + 1])):
-                line[np.uint64(columns[b])] += x * one[b] + y * two[b]
+            if first_row <= columns[a] < stop_row:
+                line, x, y = information[columns[a]], one[a], two[a] * twice
+                for b in range(a, np.uint64(start[group + 1])):
+                    line[np.uint64(columns[b])] -= x * one[b] + y * two[b]
+
+
+@compiled
+def _mirror(matrix: Floats) -> None:
+    """Copy the upper triangle onto the lower."""
+    for row in range(len(matrix)):
+        for column in range(row):
+            matrix[row, column] = matrix[column, row]

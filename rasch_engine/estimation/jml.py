@@ -40,7 +40,9 @@ class JointLikelihood:
         whole = information.affordable(design, groups, self.products)
         matrix = information.empty(design, whole=whole)
         information.add_squares(matrix, design, counts)
-        for some, vectors in information.batches(design, groups, np.flatnonzero(self.weight), 2):
+        chosen = np.flatnonzero(self.weight)
+        for rows, vectors in information.batches(design, groups, chosen, 2):
+            some = chosen[rows]
             _means_and_slopes(
                 parameters.kernel, groups.sets.start, groups.sets.items, groups.item_set[some],
                 self.weight[some], measure[some], precision[some],

@@ -4,7 +4,7 @@ It stays valid when earlier responses choose later items (Mislevy and Wu, 1996).
 solved afresh for each set of item values, which leaves a likelihood in the items alone.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +13,7 @@ from rasch_engine.estimation import information, quadrature
 from rasch_engine.estimation.cohort import REACH, Cohort, CohortFit
 from rasch_engine.estimation.design import Design
 from rasch_engine.models.arrays import Floats, Ints
+from rasch_engine.models.cores import in_parts
 from rasch_engine.models.groups import ScoreGroups
 from rasch_engine.models.items import ItemParameters
 
@@ -29,7 +30,7 @@ class Posteriors:
     chosen: Ints
     cohort: Cohort | None = None
     held: bool = False  # the cohort is given, and is not fitted
-    windows: Ints = field(default_factory=lambda: np.zeros((0, 2), np.int64))
+    _last: quadrature.Likelihoods | None = None
 
     def at(self, parameters: ItemParameters) -> tuple[CohortFit, Floats]:
         """The best cohort, and the chance of each category at each of its nodes."""
@@ -84,14 +85,11 @@ class Posteriors:
     def _judge(self, parameters: ItemParameters, cohort: Cohort) -> tuple[CohortFit, Floats]:
         groups, chosen = self.groups, self.chosen
         chances, log_normaliser = quadrature.tabulate(parameters.kernel, cohort.nodes)
-        likelihood = np.zeros((len(chosen), len(cohort.nodes)))
-        if not len(self.windows) or self.windows.max() > len(cohort.nodes):
-            self.windows = np.tile([0, len(cohort.nodes)], (len(chosen), 1))
-        quadrature.likelihoods(
-            groups.sets.start, groups.sets.items, groups.item_set[chosen],
-            groups.raw_score[chosen], log_normaliser, cohort.nodes, self.windows, likelihood,
+        self._last = quadrature.Likelihoods.at(
+            groups.sets, groups.item_set[chosen], groups.raw_score[chosen], log_normaliser,
+            cohort.nodes, self._last,
         )  # fmt: skip
-        return CohortFit(cohort, likelihood, groups.size[chosen].astype(float)), chances
+        return CohortFit(cohort, self._last, groups.size[chosen].astype(float)), chances
 
     def _fit(self, parameters: ItemParameters, cohort: Cohort) -> tuple[CohortFit, Floats]:
         fit, chances = self._judge(parameters, cohort)
@@ -128,32 +126,39 @@ class MarginalLikelihood:
         squares = information.Vectors(np.array([0, n]), np.arange(n), at_nodes)
         information.subtract_products(matrix, design, squares, across_items=False)
         with_cohort = curves * takers[design.owner] @ fit.cohort.basis
-        for some, vectors in information.batches(design, groups, chosen, 3):
-            rows = np.searchsorted(chosen, some)
-            posterior = fit.likelihood[rows] * fit.cohort.weights / fit.marginal[rows, None]
-            quadrature.project(
-                groups.sets.start, groups.sets.items, groups.item_set[some], fit.persons[rows],
-                posterior, self.posteriors.windows[rows], scores, curves, design.column_start,
-                vectors.columns, vectors.values,
-            )  # fmt: skip
+        fits_cohort = whole and not self.posteriors.held
+        for rows, vectors in information.batches(design, groups, chosen, 3):
+            self._project(fit, rows, scores, curves, vectors)
             spread = replace(vectors, values=vectors.values[1:])
             information.subtract_products(matrix, design, spread, across_items=True)
-            entries = vectors.values[0], vectors.columns, vectors.start
-            with_cohort -= sparse.csr_array(entries, (len(some), n)).T @ fit.means[:, rows].T
-        if whole and not self.posteriors.held:
+            if fits_cohort:
+                entries = vectors.values[0], vectors.columns, vectors.start
+                totals = sparse.csr_array(entries, (len(vectors.start) - 1, n))
+                with_cohort -= totals.T @ fit.means[:, rows].T
+        if fits_cohort:
             matrix -= with_cohort @ fit.covariance @ with_cohort.T
         return design.statistics(counts), matrix
 
+    def _project(
+        self, fit: CohortFit, rows: slice, scores: Floats, curves: Floats, out: information.Vectors
+    ) -> None:
+        likelihood = fit.likelihood
+
+        def fill(part: slice) -> None:
+            mine = slice(rows.start + part.start, rows.start + part.stop)
+            quadrature.project(
+                likelihood.sets.start, likelihood.sets.items, likelihood.item_set[mine],
+                likelihood.windows[mine], likelihood.values, fit.cohort.weights,
+                fit.marginal[mine], fit.persons[mine], scores, curves, self.design.column_start,
+                out.start[part], out.columns, out.values,
+            )  # fmt: skip
+
+        in_parts(fill, len(out.start) - 1, 16 * len(out.columns))
+
     def _takers(self, fit: CohortFit) -> Floats:
         """The expected number of persons who took each item at each node."""
-        groups = self.posteriors.groups
-        takers = np.zeros((len(self.design.models), len(fit.cohort.nodes)))
-        quadrature.add_takers(
-            groups.sets.start, groups.sets.items, groups.item_set[self.posteriors.chosen],
-            fit.likelihood, self.posteriors.windows, fit.persons / fit.marginal,
-            np.diff(self.design.column_start) > 0, takers,
-        )  # fmt: skip
-        return takers * fit.cohort.weights
+        free = np.diff(self.design.column_start) > 0
+        return fit.likelihood.takers(fit.persons / fit.marginal, free) * fit.cohort.weights
 
     def _counts(self, takers: Floats, chances: Floats) -> Floats:
         return np.einsum("cq,cq->c", takers[self.design.models.item], chances)

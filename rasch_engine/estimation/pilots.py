@@ -170,19 +170,19 @@ def _marginal(
     if not posteriors.held:
         posteriors.loosen(held.parameters)
     fit, _ = posteriors.at(held.parameters)
-    posterior = fit.likelihood * fit.cohort.weights
     counts = entries.counts(measured[entries.group], banked.models)
     design = _design(counts, banked)
     used = entries.only(
         measured[entries.group][entries.entry] & design.fixed.in_use[entries.category]
     )
-    row = (np.cumsum(measured) - 1)[used.group]
+    windows = fit.likelihood.windows[(np.cumsum(measured) - 1)[used.group]]
 
     def chances(parameters: ItemParameters) -> Floats:
         table, _ = quadrature.tabulate(parameters.kernel, fit.cohort.nodes)
         return quadrature.posterior_chances(
-            posterior, table, row, used.observed, used.start, used.category
-        )
+            windows, fit.likelihood.values, fit.cohort.weights, table,
+            used.observed, used.start, used.category,
+        )  # fmt: skip
 
     return _PilotLikelihood(used, design, chances), counts
 

@@ -4,52 +4,96 @@ Under the Rasch model a group's likelihood at the measure B is exp(r B) over the
 items' normalisers, whatever its responses, so the loops visit item sets and never responses.
 """
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from rasch_engine.models.arrays import Bools, Floats, Ints, compiled
+from rasch_engine.models.cores import in_parts
+from rasch_engine.models.item_sets import ItemSets
 from rasch_engine.models.kernel import Kernel, probabilities
+from rasch_engine.models.lanes import LANES, aligned_zeros, filled, lane_sum, load, store
 
-LANES = 8  # nodes that are added at once; a grid has a multiple of them
 _NEGLIGIBLE = -25.0  # in a log likelihood, below its maximum
 
 
-def _lanes_added(_: Any, out: Any, at: Any, source: Any, first: Any) -> Any:
-    """out.flat[at : at + LANES] += source.flat[first : first + LANES], as one vector operation.
-
-    Numba does not vectorise loops as short as a window, and they then take four times as long.
-    """
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def lanes(argument: int) -> Any:
-            array = context.make_array(signature.args[argument])
-            data = array(context, builder, arguments[argument]).data
-            vector = ir.VectorType(ir.DoubleType(), LANES)
-            return builder.bitcast(
-                builder.gep(data, [arguments[argument + 1]]), vector.as_pointer()
-            )
-
-        total = builder.fadd(builder.load(lanes(0), align=8), builder.load(lanes(2), align=8))
-        builder.store(total, lanes(0), align=8)
-        return context.get_dummy_value()
-
-    return types.void(out, types.int64, source, types.int64), emit
-
-
-_add_lanes: Any = intrinsic(_lanes_added)
-
-
-@compiled
 def tabulate(kernel: Kernel, nodes: Floats) -> tuple[Floats, Floats]:
     """The chance of each category, and each item's log normaliser."""
     start, tau = kernel[0], kernel[1]
-    chances, logs = np.zeros((len(tau), len(nodes))), np.zeros((len(start) - 1, len(nodes)))
+    chances, logs = np.zeros((len(tau), len(nodes))), aligned_zeros(len(start) - 1, len(nodes))
+
+    def fill(items: slice) -> None:
+        _tabulate(kernel, nodes, items.start, items.stop, chances, logs)
+
+    in_parts(fill, len(logs), 24 * chances.size)
+    return chances, logs
+
+
+@dataclass(frozen=True)
+class Likelihoods:
+    """Each group's likelihood over its own maximum, at the nodes where that is not negligible.
+
+    A row of `windows` is (low, high, offset): the group's value at node q is `values[offset + q]`
+    from low up to high, which are multiples of LANES.
+    """
+
+    sets: ItemSets
+    item_set: Ints
+    n_nodes: int
+    windows: Ints
+    values: Floats
+
+    @classmethod
+    def at(
+        cls, sets: ItemSets, item_set: Ints, raw_score: Ints, log_normaliser: Floats,
+        nodes: Floats, last: "Likelihoods | None",
+    ) -> "Likelihoods":  # fmt: skip
+        """The windows of the `last` are tried first."""
+        n, n_groups = len(nodes), len(item_set)
+        reusable = last is not None and last.n_nodes == n
+        windows = last.windows.copy() if last and reusable else np.tile([0, n, 0], (n_groups, 1))
+        # Pages that are never written cost no memory.
+        found = cls(sets, item_set, n, windows, np.empty(n_groups * n))
+
+        def fill(part: slice) -> None:
+            _likelihoods(
+                sets.start, sets.items, item_set[part], raw_score[part], log_normaliser, nodes,
+                windows[part], found.values, part.start * n,
+            )  # fmt: skip
+
+        in_parts(fill, n_groups, 4 * len(sets.items))
+        return found
+
+    def against(self, functions: Floats) -> Floats:
+        """Functions by groups: the sum over the nodes of the function times the likelihood."""
+        return _against(self.windows, self.values, np.ascontiguousarray(functions))
+
+    def weighted_sum(self, weight: Floats) -> Floats:
+        """By node."""
+        return _weighted_sum(self.windows, self.values, weight, self.n_nodes)
+
+    def takers(self, weight: Floats, wanted: Bools) -> Floats:
+        """Items by nodes: the weighted sum over those who took each `wanted` item."""
+
+        def add(part: slice) -> Floats:
+            out = aligned_zeros(len(wanted), self.n_nodes)
+            _add_takers(
+                self.sets.start, self.sets.items, self.item_set[part], self.windows[part],
+                self.values, weight[part], wanted, out,
+            )  # fmt: skip
+            return out
+
+        first, *others = in_parts(add, len(weight), 4 * len(self.sets.items))
+        return sum(others, first)
+
+
+@compiled
+def _tabulate(
+    kernel: Kernel, nodes: Floats, first: int, stop: int, chances: Floats, logs: Floats
+) -> None:
+    start, tau = kernel[0], kernel[1]
     p = np.empty(len(tau))
-    for item in range(len(start) - 1):
+    for item in range(first, stop):
         in_use = False
         for c in range(start[item], start[item + 1]):
             in_use |= tau[c] < np.inf
@@ -57,99 +101,121 @@ def tabulate(kernel: Kernel, nodes: Floats) -> tuple[Floats, Floats]:
             logs[item, q] = probabilities(kernel, item, nodes[q], p)
             for k in range(start[item + 1] - start[item]):
                 chances[start[item] + k, q] = p[k]
-    return chances, logs
 
 
 @compiled
 def _sum_rows(table: Floats, items: Ints, low: int, high: int, out: Floats) -> None:
-    for q in range(low, high):
-        out[q] = 0.0
-    for item in items:
-        for q in range(low, high, LANES):
-            _add_lanes(out, q, table, item * len(out) + q)
+    for q in range(low, high, LANES):
+        sums = filled(0.0)
+        for at in range(len(items)):
+            sums += load(table, items[at] * len(out) + q)
+        store(out, q, sums)
 
 
 @compiled
-def likelihoods(
+def _likelihoods(
     set_start: Ints, set_items: Ints, item_set: Ints, raw_score: Ints,
-    log_normaliser: Floats, nodes: Floats, windows: Ints, out: Floats,
+    log_normaliser: Floats, nodes: Floats, windows: Ints, out: Floats, end: int,
 ) -> None:  # fmt: skip
-    """Each group's likelihood over its own maximum; `out` starts at zero.
-
-    A group's window holds the nodes where that is not negligible. Those from the last call are
-    tried first.
-    """
-    n, total, summed = len(nodes), np.empty(len(nodes)), -1
+    n, sums, logs, summed = len(nodes), np.empty(len(nodes)), np.empty(len(nodes)), -1
     for group, own in enumerate(item_set):
-        items, r = set_items[set_start[own] : set_start[own + 1]], raw_score[group]
-        low, high = windows[group]
+        items = set_items[set_start[own] : set_start[own + 1]]
+        low, high = windows[group, 0], windows[group, 1]
         if group + 1 < len(item_set) and item_set[group + 1] == own:
             low, high = 0, n
         while True:
             if summed == own:
                 low, high = 0, n
             else:
-                _sum_rows(log_normaliser, items, low, high, total)
+                _sum_rows(log_normaliser, items, low, high, sums)
                 summed = own if high - low == n else -1
-            top, first, last = -np.inf, n, 0
-            for q in range(low, high):
-                top = max(top, r * nodes[q] - total[q])
-            for q in range(low, high):
-                if r * nodes[q] - total[q] - top > _NEGLIGIBLE:
-                    first, last = min(first, q), q
+            top = -np.inf
+            for q in range(np.uint64(low), np.uint64(high)):
+                logs[q] = raw_score[group] * nodes[q] - sums[q]
+                top = max(top, logs[q])
+            first, last = low, high - 1
+            while first < last and logs[first] - top <= _NEGLIGIBLE:
+                first += 1
+            while first < last and logs[last] - top <= _NEGLIGIBLE:
+                last -= 1
             if (first > low or low == 0) and (last < high - 1 or high == n):
                 break
             low, high = 0, n
+        low, high = max(first - 1, 0) // LANES * LANES, min(n, ((last + 1) // LANES + 1) * LANES)
+        windows[group, 0], windows[group, 1], windows[group, 2] = low, high, end - low
+        for q in range(low, high, LANES):
+            store(out, end - low + q, filled(0.0))
         for q in range(first, last + 1):
-            out[group, q] = np.exp(r * nodes[q] - total[q] - top)
-        width = min(n, max(LANES, (last - first + 2 + LANES) // LANES * LANES))
-        low = max(0, min(n - width, (first + last + 1 - width) // 2))
-        windows[group, 0], windows[group, 1] = low, low + width
+            out[np.uint64(end - low + q)] = np.exp(logs[np.uint64(q)] - top)
+        end += high - low
 
 
 @compiled
-def add_takers(
-    set_start: Ints, set_items: Ints, item_set: Ints,
-    likelihood: Floats, windows: Ints, weight: Floats, wanted: Bools, out: Floats,
+def _against(windows: Ints, values: Floats, functions: Floats) -> Floats:
+    out, n = np.empty((len(functions), len(windows))), functions.shape[1]
+    for group in range(len(windows)):
+        for row in range(len(functions)):
+            sums = filled(0.0)
+            for q in range(windows[group, 0], windows[group, 1], LANES):
+                sums += load(values, windows[group, 2] + q) * load(functions, row * n + q)
+            out[row, group] = lane_sum(sums)
+    return out
+
+
+@compiled
+def _weighted_sum(windows: Ints, values: Floats, weight: Floats, n: int) -> Floats:
+    out = np.zeros(n)
+    for group in range(len(windows)):
+        for q in range(windows[group, 0], windows[group, 1], LANES):
+            store(out, q, load(out, q) + weight[group] * load(values, windows[group, 2] + q))
+    return out
+
+
+@compiled
+def _add_takers(
+    set_start: Ints, set_items: Ints, item_set: Ints, windows: Ints, values: Floats,
+    weight: Floats, wanted: Bools, out: Floats,
 ) -> None:  # fmt: skip
-    """Add each group's weighted likelihood to those of its items that are `wanted`."""
-    n, total, first = out.shape[1], np.zeros(out.shape[1]), 0
+    n, sums, rows = out.shape[1], np.zeros(out.shape[1]), np.empty(len(wanted) + 1, np.int64)
+    low, high = n, 0
     for group, own in enumerate(item_set):
-        low, high = windows[group]
-        for q in range(low, high):
-            total[q] += weight[group] * likelihood[group, q]
+        low, high = min(low, windows[group, 0]), max(high, windows[group, 1])
+        for q in range(windows[group, 0], windows[group, 1], LANES):
+            store(sums, q, load(sums, q) + weight[group] * load(values, windows[group, 2] + q))
         if group + 1 < len(item_set) and item_set[group + 1] == own:
             continue
-        if group > first:
-            low, high = 0, n
-        for item in set_items[set_start[own] : set_start[own + 1]]:
-            if wanted[np.uint32(item)]:
-                for q in range(low, high, LANES):
-                    _add_lanes(out, item * n + q, total, q)
-        for q in range(low, high):
-            total[q] = 0.0
-        first = group + 1
+        found = np.uint64(0)
+        for at in range(np.uint64(set_start[own]), np.uint64(set_start[own + 1])):
+            rows[found] = set_items[at] * n
+            found += np.uint64(wanted[np.uint32(set_items[at])])
+        for q in range(low, high, LANES):
+            more = load(sums, q)
+            for at in range(found):
+                store(out, rows[at] + q, load(out, rows[at] + q) + more)
+            store(sums, q, filled(0.0))
+        low, high = n, 0
 
 
 @compiled
 def project(
-    set_start: Ints, set_items: Ints, item_set: Ints, persons: Floats, posterior: Floats,
-    windows: Ints, scores: Floats, curves: Floats, column_start: Ints,
-    columns: Ints, out: Floats,
+    set_start: Ints, set_items: Ints, item_set: Ints, windows: Ints, values: Floats,
+    prior: Floats, marginal: Floats, persons: Floats, scores: Floats, curves: Floats,
+    column_start: Ints, start: Ints, columns: Ints, out: Floats,
 ) -> None:  # fmt: skip
     """Each curve's posterior total, and two vectors whose products give the curves' covariance.
 
     They are its covariances with the expected raw score and with that score's square, made
     orthonormal. Item curves are so smooth across a posterior that next to nothing is left over.
     """
-    n, at = posterior.shape[1], 0
-    raw, one, two = np.empty(n), np.empty(n), np.empty(n)
+    n = len(prior)
+    p, raw, one, two = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
     for group, own in enumerate(item_set):
-        items, p = set_items[set_start[own] : set_start[own + 1]], posterior[group]
-        _sum_rows(scores, items, windows[group, 0], windows[group, 1], raw)
-        low, high = np.uint64(windows[group, 0]), np.uint64(windows[group, 1])
+        items = set_items[set_start[own] : set_start[own + 1]]
+        low, high, at = windows[group, 0], windows[group, 1], np.uint64(start[group])
+        _sum_rows(scores, items, low, high, raw)
         mean = variance = third = fourth = 0.0
         for q in range(low, high):
+            p[q] = values[windows[group, 2] + q] * prior[q] / marginal[group]
             mean += p[q] * raw[q]
         for q in range(low, high):
             d = raw[q] - mean
@@ -159,36 +225,40 @@ def project(
         variance = max(variance, 1e-12)
         rest = max(fourth - third * third / variance - variance * variance, 1e-12)
         first, second = np.sqrt(persons[group] / variance), np.sqrt(persons[group] / rest)
-        for q in range(low, high):
-            d = raw[q] - mean
-            one[q] = p[q] * d * first
-            two[q] = p[q] * (d * d - third / variance * d - variance) * second
+        for q in range(low, high, LANES):
+            gap = load(raw, q) - mean
+            store(one, q, load(p, q) * gap * first)
+            store(two, q, load(p, q) * (gap * gap - third / variance * gap - variance) * second)
         for item in items:
-            for column in range(np.uint64(column_start[item]), np.uint64(column_start[item + 1])):
-                total = along_one = along_two = 0.0
-                for q in range(low, high):
-                    total += p[q] * curves[column, q]
-                    along_one += one[q] * curves[column, q]
-                    along_two += two[q] * curves[column, q]
-                columns[at], out[0, at] = column, persons[group] * total
-                out[1, at], out[2, at] = along_one, along_two
-                at += 1
+            for column in range(column_start[item], column_start[item + 1]):
+                whole = along_one = along_two = filled(0.0)
+                for q in range(low, high, LANES):
+                    curve = load(curves, column * n + q)
+                    whole += load(p, q) * curve
+                    along_one += load(one, q) * curve
+                    along_two += load(two, q) * curve
+                columns[at], out[0, at] = column, persons[group] * lane_sum(whole)
+                out[1, at], out[2, at] = lane_sum(along_one), lane_sum(along_two)
+                at += np.uint64(1)
 
 
 @compiled
 def posterior_chances(
-    posterior: Floats, chances: Floats, group: Ints, observed: Ints, start: Ints, category: Ints
-) -> Floats:
-    """For each entry's categories: the mean chance, given the group and the `observed` category."""
-    out = np.empty(len(category))
-    for entry in range(len(group)):
-        g, seen, total = np.uint64(group[entry]), np.uint64(observed[entry]), 0.0
+    windows: Ints, values: Floats, prior: Floats, chances: Floats, observed: Ints, start: Ints,
+    category: Ints,
+) -> Floats:  # fmt: skip
+    """For each entry's categories: the mean chance, given its window and `observed` category."""
+    out, n = np.empty(len(category)), len(prior)
+    for entry in range(len(windows)):
+        both = 0.0
         for term in range(start[entry], start[entry + 1]):
-            c, chance = np.uint64(category[term]), 1e-300
-            for q in range(posterior.shape[1]):
-                chance += posterior[g, q] * chances[seen, q] * chances[c, q]
-            out[term] = chance
-            total += chance
+            sums = filled(0.0)
+            for q in range(windows[entry, 0], windows[entry, 1], LANES):
+                posterior = load(values, windows[entry, 2] + q) * load(prior, q)
+                seen = posterior * load(chances, observed[entry] * n + q)
+                sums += seen * load(chances, category[term] * n + q)
+            out[term] = lane_sum(sums) + 1e-300
+            both += out[term]
         for term in range(start[entry], start[entry + 1]):
-            out[term] /= total
+            out[term] /= both
     return out

@@ -16,6 +16,7 @@ from rasch_engine.diagnostics.flags import (
 )
 from rasch_engine.diagnostics.measured import Measured
 from rasch_engine.errors import EstimationError, InputError, listed
+from rasch_engine.estimation.blas import one_blas_thread
 from rasch_engine.estimation.calibration import Calibration
 from rasch_engine.estimation.choice import ESTIMATORS, choose_estimator, is_individual, is_targeted
 from rasch_engine.estimation.estimates import Estimates
@@ -33,6 +34,7 @@ from rasch_engine.scoring.measures import Measures, measure_groups, warm_measure
 __all__ = ["Fit", "calibrate"]
 
 
+@one_blas_thread()
 def calibrate(
     scores: Any,
     anchors: Any = None,

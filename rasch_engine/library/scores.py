@@ -56,8 +56,8 @@ def _wide(table: pd.DataFrame) -> Scores:
         raise InputError(f"the items {listed(twice)} have two columns each. Keep one, or rename.")
     first = _numbers(table.iloc[:, 0])
     try:
-        if not first.flags.c_contiguous and (table.dtypes == first.dtype).all():
-            responses = Responses.from_matrix(table.to_numpy())  # a view of an array's rows
+        if np.may_share_memory(table.iloc[:1].to_numpy(), first):  # the table is one array
+            responses = Responses.from_matrix(table.to_numpy())
         else:
             responses = Responses.from_columns([_numbers(column) for _, column in table.items()])
     except NotAScoreError as error:

@@ -15,17 +15,19 @@ Bools = NDArray[np.bool_]
 
 Loop = TypeVar("Loop", bound=Callable[..., object])
 
-_KERNEL = zlib.crc32(Path(__file__).with_name("kernel.py").read_bytes())
+_SHARED = zlib.crc32(
+    b"".join(Path(__file__).with_name(name).read_bytes() for name in ("kernel.py", "lanes.py"))
+)
 
 
 def compiled(loop: Loop) -> Loop:
     """Compile a loop once and keep it on disk.
 
     There is no fastmath: with it, a fresh compilation and its cached copy differ in the last bits.
-    A loop may call loops in its own file and in `kernel`, and no others: Numba's cache notices
-    changes to the loop's own file only, so the kernel's checksum goes into the cached name.
+    A loop may call loops in its own file, `kernel` and `lanes`, and no others: Numba's cache
+    notices changes to the loop's own file only, so their checksum goes into the cached name.
     """
-    loop.__qualname__ += f"_{_KERNEL:x}"
+    loop.__qualname__ += f"_{_SHARED:x}"
     options = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     return cast(Loop, numba.njit(**options)(loop))  # type: ignore
 

@@ -54,6 +54,11 @@ class ScoreGroups:
         return groups, labels[key % len(labels)]
 
     @cached_property
+    def cells(self) -> int:
+        """How many pairs of a group and one of its items there are."""
+        return int(self.sets.lengths[self.item_set].sum())
+
+    @cached_property
     def members(self) -> tuple[Ints, Ints]:
         """Persons by group, as a ragged array: where each group starts, and the persons."""
         start = starts(self.size)

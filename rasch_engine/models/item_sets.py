@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rasch_engine.models.arrays import Bools, Floats, Ints, compiled, starts
+from rasch_engine.models.cores import bounds, in_parts
+from rasch_engine.models.lanes import LANES, filled, gather, lane_sum, prefetch
 
 
 @dataclass(frozen=True)
@@ -29,19 +31,41 @@ class ItemSets:
         by_item = np.array(by_item, np.float64)
         if len(by_item) and by_item[0] in (0, 1) and (by_item == by_item[0]).all():
             return self.lengths * by_item[0]
-        return _total(self.start, self.items, by_item)
+
+        def add(rows: slice) -> Floats:
+            return _total(self.start[bounds(rows)], self.items, by_item)
+
+        return np.concatenate(in_parts(add, len(self), len(self.items)))
 
     def spread(self, by_set: Floats | Ints | Bools, n_items: int) -> Floats:
         """For each item, sum a value of each set over the sets that hold the item."""
-        return _spread(self.start, self.items, np.ascontiguousarray(by_set, np.float64), n_items)
+        by_set = np.ascontiguousarray(by_set, np.float64)
+
+        def add(rows: slice) -> Floats:
+            return _spread(self.start[bounds(rows)], self.items, by_set[rows], n_items)
+
+        return np.sum(in_parts(add, len(self), len(self.items)), axis=0)
 
     def take(self, rows: Ints, keep: Bools) -> "ItemSets":
         """The sets at `rows`, each cut down to the items where `keep` is true."""
-        start = starts(self.total(keep).astype(np.int64)[rows])
+        start, first = starts(self.total(keep).astype(np.int64)[rows]), self.start[rows]
+        return ItemSets(start, self.kept(self.items, first, rows, keep, start))
+
+    def kept(self, values: Ints, first: Ints, sets: Ints, keep: Bools, start: Ints) -> Ints:
+        """Of rows of `values` that begin at `first` and match `sets`, those of the items to `keep`.
+
+        `start` says where each row of the result begins.
+        """
         # NumPy asks for huge pages and Numba does not, so large results are allocated here.
-        items = np.empty(start[-1] + 1, np.int32)
-        _take(self.start, self.items, rows.astype(np.int64), keep, items)
-        return ItemSets(start, items[:-1])
+        out, first_item = np.empty(start[-1], values.dtype), self.start[sets]
+        lengths = self.lengths[sets]
+
+        def fill(rows: slice) -> None:
+            source = values, first[rows], self.items, first_item[rows], lengths[rows]
+            _keep(*source, keep, start[bounds(rows)], out)
+
+        in_parts(fill, len(sets), int(lengths.sum()))
+        return out
 
     def distinct(self, n_items: int) -> tuple["ItemSets", Ints]:
         """The distinct sets, and the index among them of each of these.
@@ -54,33 +78,45 @@ class ItemSets:
 
 def distinct_rows(start: Ints, values: Ints) -> tuple[Ints, Ints]:
     """One example of each distinct row of a ragged int32 array, and each row's index among them."""
-    first, index, digest = _distinct_rows(start, values)
-    order = np.argsort(digest, kind="stable")
+    parts = in_parts(
+        lambda rows: _digests(start[bounds(rows)], values), len(start) - 1, len(values)
+    )
+    digests = np.concatenate(parts)
+    first, index = _distinct_rows(start, values, digests)
+    order = np.argsort(digests[first])
     rank = np.empty(len(order), np.int32)
     rank[order] = np.arange(len(order))
     return first[order], rank[index]
 
 
 @compiled
-def _distinct_rows(start: Ints, values: Ints) -> tuple[Ints, Ints, Ints]:
+def _digests(start: Ints, values: Ints) -> Ints:
+    out = np.empty(len(start) - 1, np.uint64)
+    for row in range(len(out)):
+        mine, digest = values[start[row] : start[row + 1]], np.uint64(0)
+        for at in range(len(mine)):
+            word = (np.uint64(at + 1) << np.uint64(32)) + np.uint64(np.uint32(mine[at]))
+            word *= np.uint64(0x9E3779B97F4A7C15)
+            digest += (word ^ (word >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+        out[row] = digest
+    return out
+
+
+@compiled
+def _distinct_rows(start: Ints, values: Ints, digests: Ints) -> tuple[Ints, Ints]:
     n = len(start) - 1
     size = 2
     while size < 2 * n:
         size *= 2
     table = np.full(size, -1, np.int32)
-    first, index, digests = np.empty(n, np.int64), np.empty(n, np.int32), np.empty(n, np.uint64)
+    first, index = np.empty(n, np.int64), np.empty(n, np.int32)
     found = 0
-    for row in range(n):
-        mine = values[start[row] : start[row + 1]]
-        digest = np.uint64(0)
-        for at in range(len(mine)):
-            word = (np.uint64(at + 1) << np.uint64(32)) + np.uint64(np.uint32(mine[at]))
-            word *= np.uint64(0x9E3779B97F4A7C15)
-            digest += (word ^ (word >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+    for row, digest in enumerate(digests):
         slot = np.int64(digest >> np.uint64(32)) & (size - 1)
         while table[slot] >= 0:
-            other = values[start[first[table[slot]]] : start[first[table[slot]] + 1]]
-            if digests[table[slot]] == digest and len(other) == len(mine):
+            old = first[table[slot]]
+            mine, other = values[start[row] : start[row + 1]], values[start[old] : start[old + 1]]
+            if digests[old] == digest and len(other) == len(mine):
                 differences = 0
                 for at in range(len(mine)):
                     differences += mine[at] != other[at]
@@ -88,18 +124,21 @@ def _distinct_rows(start: Ints, values: Ints) -> tuple[Ints, Ints, Ints]:
                     break
             slot = (slot + 1) & (size - 1)
         if table[slot] < 0:
-            table[slot], first[found], digests[found] = found, row, digest
+            table[slot], first[found] = found, row
             found += 1
         index[row] = table[slot]
-    return first[:found], index, digests[:found]
+    return first[:found], index
 
 
 @compiled
 def _total(start: Ints, items: Ints, by_item: Floats) -> Floats:
     out = np.zeros(len(start) - 1)
     for s in range(len(out)):
-        total = 0.0
-        for at in range(np.uint64(start[s]), np.uint64(start[s + 1])):
+        sums, rest = filled(0.0), start[s + 1] - (start[s + 1] - start[s]) % LANES
+        for at in range(start[s], rest, LANES):
+            sums += gather(by_item, items, at)
+        total = lane_sum(sums)
+        for at in range(np.uint64(rest), np.uint64(start[s + 1])):
             total += by_item[np.uint32(items[at])]
         out[s] = total
     return out
@@ -115,15 +154,21 @@ def _spread(start: Ints, items: Ints, by_set: Floats, n_items: int) -> Floats:
 
 
 @compiled
-def _take(start: Ints, items: Ints, rows: Ints, keep: Bools, out: Ints) -> None:
-    to, everything = np.uint64(0), keep.all()
-    for row in rows:
-        first, stop = np.uint64(start[row]), np.uint64(start[row + 1])
-        if everything:
-            for at in range(stop - first):
-                out[to + at] = items[first + at]
-            to += stop - first
+def _keep(
+    values: Ints, first: Ints, items: Ints, first_item: Ints, lengths: Ints, keep: Bools,
+    start: Ints, out: Ints,
+) -> None:  # fmt: skip
+    for row in range(len(first)):
+        at, item_at = np.uint64(first[row]), np.uint64(first_item[row])
+        to, stop = np.uint64(start[row]), np.uint64(start[row + 1])
+        soon = min(row + 2, len(first) - 1)
+        prefetch(items, first_item[soon], first_item[soon] + lengths[soon])
+        if lengths[row] == start[row + 1] - start[row]:
+            for each in range(stop - to):
+                out[to + each] = values[at + each]
             continue
-        for at in range(first, stop):
-            out[to] = items[at]
-            to += np.uint64(keep[np.uint32(items[at])])
+        step = np.uint64(0)
+        while to < stop:
+            out[to] = values[at + step]
+            to += np.uint64(keep[np.uint32(items[item_at + step])])
+            step += np.uint64(1)

@@ -13,6 +13,7 @@ marked by values that are NaN for other items: `odds` is exp(D) for a plain dich
 import numpy as np
 
 from rasch_engine.models.arrays import Floats, Ints, compiled
+from rasch_engine.models.lanes import LANES, filled, gather, lane_sum
 
 Kernel = tuple[Ints, Floats, Floats, Floats]
 
@@ -64,8 +65,14 @@ def expected_score(
     odds = kernel[2]
     # Dichotomies need no exponential each, which is ten times faster; NaN tells of other items.
     ability = np.exp(measure)
-    mean = variance = 0.0
-    for at in range(len(items)):
+    means = variances = filled(0.0)
+    rest = len(items) // LANES * LANES
+    for at in range(0, rest, LANES):
+        chances = ability / (ability + gather(odds, items, at))
+        means += chances
+        variances += chances * (1 - chances)
+    mean, variance = lane_sum(means), lane_sum(variances)
+    for at in range(rest, len(items)):
         p = ability / (ability + odds[np.uint32(items[at])])
         mean += p
         variance += p * (1 - p)

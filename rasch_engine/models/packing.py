@@ -1,12 +1,14 @@
 """Turn a table of persons by items into sets of items and their responses."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rasch_engine.models.arrays import Ints, compiled
+from rasch_engine.models.arrays import Ints, compiled, starts
+from rasch_engine.models.cores import in_parts
 from rasch_engine.models.item_sets import ItemSets, distinct_rows
+from rasch_engine.models.lanes import trailing_zeros
 
 ABSENT = -1  # not administered, in a matrix or a recoding table
 LARGEST_VALUE = 32_767
@@ -29,34 +31,38 @@ class NotAScoreError(ValueError):
 
 def pack_rows(matrix: Numbers) -> Packed:
     n_persons, n_items = matrix.shape
-    height = max(1, _CELLS // max(n_items, 1))
-    cells = np.empty(min(height, n_persons) * n_items, np.int16)
+    height, flat = max(1, _CELLS // max(n_items, 1)), _read_only(matrix.reshape(1, -1))
 
-    def tiles() -> Iterator[_Tile]:
-        for top in range(0, n_persons, height):
-            rows = matrix[top : top + height]
-            if _narrow(_read_only(rows.ravel()), cells):
+    def tiles(persons: slice) -> Iterator[_Tile]:
+        cells = np.empty((1, min(height, n_persons) * n_items), np.int16)
+        for top in range(persons.start, persons.stop, height):
+            stop = min(top + height, persons.stop)
+            if _narrow(flat, top * n_items, stop * n_items, cells):
                 person, item = divmod(int(np.argmax(cells == _NOT_A_SCORE)), n_items)
                 raise NotAScoreError(top + person, item)
-            yield cells, len(rows), n_items, 1
+            yield cells.ravel(), stop - top, n_items, 1
 
-    return _pack(tiles(), n_persons, n_items)
+    return _pack(tiles, n_persons, n_items)
 
 
-def pack_columns(columns: Sequence[Numbers]) -> Packed:
-    n_persons, columns = len(columns[0]), [_read_only(column) for column in columns]
+def pack_columns(blocks: Sequence[Numbers]) -> Packed:
+    """Each block is some items by all the persons."""
+    n_persons, blocks = blocks[0].shape[1], [_read_only(block) for block in blocks]
+    first_item = starts(np.array([len(block) for block in blocks])).tolist()
     # Not a power of two, or a person's cells would all compete for one line of the cache.
-    height = min(n_persons, 4096 + 32)
-    cells = np.empty((len(columns), height), np.int16)
+    height = max(1, min(n_persons, 4096 + 32))
 
-    def tiles() -> Iterator[_Tile]:
-        for top in range(0, n_persons, height):
-            for item, (column, out) in enumerate(zip(columns, cells, strict=True)):
-                if _narrow(column[top : top + height], out):
-                    raise NotAScoreError(top + int(np.argmax(out == _NOT_A_SCORE)), item)
-            yield cells.ravel(), min(height, n_persons - top), 1, height
+    def tiles(persons: slice) -> Iterator[_Tile]:
+        cells = np.empty((first_item[-1], height), np.int16)
+        for top in range(persons.start, persons.stop, height):
+            stop = min(top + height, persons.stop)
+            for block, first in zip(blocks, first_item, strict=False):
+                if _narrow(block, top, stop, cells[first:]):
+                    item, person = np.argwhere(cells[first:, : stop - top] == _NOT_A_SCORE)[0]
+                    raise NotAScoreError(top + int(person), first + int(item))
+            yield cells.ravel(), stop - top, 1, height
 
-    return _pack(tiles(), n_persons, len(columns))
+    return _pack(tiles, n_persons, first_item[-1])
 
 
 def _read_only(values: Numbers) -> Numbers:
@@ -66,34 +72,43 @@ def _read_only(values: Numbers) -> Numbers:
     return view
 
 
-def _pack(tiles: Iterable[_Tile], n_persons: int, n_items: int) -> Packed:
+def _pack(tiles: Callable[[slice], Iterable[_Tile]], n_persons: int, n_items: int) -> Packed:
     words = (n_items + 31) // 32
     taken = np.zeros((n_persons, words), np.int32)
-    # Pages of this buffer that are never written cost no memory.
-    values = np.empty(n_persons * n_items + 1, np.int16)
-    top = count = 0
-    for cells, rows, person_stride, item_stride in tiles:
-        mine = taken[top : top + rows]
-        count += _compact(cells, person_stride, item_stride, n_items, mine, values[count:])
-        top += rows
+
+    def compact(persons: slice) -> Ints:
+        # Pages of this buffer that are never written cost no memory.
+        values = np.empty((persons.stop - persons.start) * n_items + 1, np.int16)
+        top, count = persons.start, 0
+        for cells, rows, person_stride, item_stride in tiles(persons):
+            mine = taken[top : top + rows]
+            count += _compact(cells, person_stride, item_stride, n_items, mine, values[count:])
+            top += rows
+        return values[:count]
+
+    values = np.concatenate(in_parts(compact, n_persons, n_persons * n_items))
     first, item_set = distinct_rows(np.arange(n_persons + 1) * words, taken.ravel())
-    items = np.empty(count + 1, np.int32)
-    start = _unpack(taken[first], items)
-    sets, index = ItemSets(start, items[: start[-1]]).distinct(n_items)
-    return sets, index[item_set], values[:count]
+    taken = taken[first]
+    start = starts(np.bitwise_count(taken.view(np.uint32)).sum(axis=1, dtype=np.int64))
+    items = np.empty(start[-1], np.int32)
+    in_parts(lambda rows: _unpack(taken[rows], start[rows], items), len(taken), len(items))
+    sets, index = ItemSets(start, items).distinct(n_items)
+    return sets, index[item_set], values
 
 
 @compiled
-def _narrow(values: Numbers, out: Ints) -> int:
-    """Returns how many values are not scores."""
+def _narrow(block: Numbers, first: int, stop: int, cells: Ints) -> int:
+    """Convert `block[:, first:stop]`; return how many of its values are not scores."""
     faults = 0
-    for at in range(len(values)):
-        x = np.float64(values[at])
-        whole = np.int32(x if (x >= 0) & (x <= LARGEST_VALUE) else 0.0)
-        missing = x != x
-        fault = (whole != x) & ~missing
-        out[at] = ABSENT if missing else _NOT_A_SCORE if fault else whole
-        faults += fault
+    for line in range(len(block)):
+        values, out = block[line, first:stop], cells[line]
+        for at in range(len(values)):
+            x = np.float64(values[at])
+            whole = np.int32(x if (x >= 0) & (x <= LARGEST_VALUE) else 0.0)
+            missing = x != x
+            fault = (whole != x) & ~missing
+            out[at] = ABSENT if missing else _NOT_A_SCORE if fault else whole
+            faults += fault
     return faults
 
 
@@ -117,15 +132,11 @@ def _compact(
 
 
 @compiled
-def _unpack(taken: Ints, items: Ints) -> Ints:
-    start = np.zeros(len(taken) + 1, np.int64)
-    count = np.uint64(0)
+def _unpack(taken: Ints, start: Ints, items: Ints) -> None:
     for row in range(len(taken)):
+        to = np.uint64(start[row])
         for word in range(taken.shape[1]):
-            bits = taken[row, word]
-            if bits:
-                for bit in range(32):
-                    items[count] = 32 * word + bit
-                    count += np.uint64((bits >> bit) & 1)
-        start[row + 1] = count
-    return start
+            bits = np.int64(np.uint32(taken[row, word]))
+            while bits:
+                items[to] = 32 * word + trailing_zeros(bits)
+                bits, to = bits & (bits - 1), to + np.uint64(1)

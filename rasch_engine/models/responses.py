@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasch_engine.models.arrays import Bools, Ints, compiled, spans, starts
+from rasch_engine.models.cores import in_parts
 from rasch_engine.models.item_sets import ItemSets
+from rasch_engine.models.lanes import prefetch
 from rasch_engine.models.packing import ABSENT, pack_columns, pack_rows
 
 __all__ = ["ABSENT", "Responses"]
@@ -49,12 +51,12 @@ class Responses:
         """From persons by items, where NaN means not administered."""
         if matrix.flags.c_contiguous:
             return cls(matrix.shape[1], *pack_rows(matrix))
-        return cls.from_columns(list(np.asfortranarray(matrix).T))
+        return cls(matrix.shape[1], *pack_columns([matrix.T]))
 
     @classmethod
     def from_columns(cls, columns: Sequence[NDArray[np.number]]) -> "Responses":
         """As `from_matrix`, from one array for each item."""
-        return cls(len(columns), *pack_columns(columns))
+        return cls(len(columns), *pack_columns([column[None] for column in columns]))
 
     @classmethod
     def from_rows(cls, n_items: int, start: Ints, items: Ints, values: Ints) -> "Responses":
@@ -91,9 +93,9 @@ class Responses:
         used = np.bincount(self.item_set[rows], minlength=len(self.sets)) > 0
         sets, index = self.sets.take(np.flatnonzero(used), keep).distinct(self.n_items)
         item_set = index[(np.cumsum(used) - 1)[self.item_set[rows]]]
-        values = np.empty(sets.lengths[item_set].sum() + 1, np.int16)
-        _select(*self.arrays, rows, keep, values)
-        return Responses(self.n_items, sets, item_set, values[:-1])
+        start = starts(sets.lengths[item_set])
+        values = self.sets.kept(self.values, self.start[rows], self.item_set[rows], keep, start)
+        return Responses(self.n_items, sets, item_set, values)
 
     def recode(self, table: Ints, variant: Ints, form: Ints) -> "Responses":
         """Replace each value `v` by `table[variant[form[person], item], v]`; drop it if ABSENT."""
@@ -125,7 +127,9 @@ class Responses:
         The last element of `first_cell` is the number of cells; values must fit in them.
         """
         rows = np.arange(self.n_persons) if persons is None else np.flatnonzero(persons)
-        return _tally(*self.arrays, rows, first_cell)
+        arrays, steps = self.arrays, len(self.values) * len(rows) // max(self.n_persons, 1)
+        parts = in_parts(lambda part: _tally(*arrays, rows[part], first_cell), len(rows), steps)
+        return np.sum(parts, axis=0)
 
     def highest(self) -> Ints:
         """The highest value of each item, or ABSENT if nobody took it."""
@@ -151,19 +155,6 @@ def _row_sums(start: Ints, values: Ints) -> Ints:
     for row in range(len(out)):
         out[row] = values[start[row] : start[row + 1]].sum()
     return out
-
-
-@compiled
-def _select(
-    set_start: Ints, set_items: Ints, item_set: Ints, start: Ints, values: Ints,
-    rows: Ints, keep: Bools, out: Ints,
-) -> None:  # fmt: skip
-    to = np.uint64(0)
-    for person in rows:
-        items, mine = set_items[set_start[item_set[person]] :], values[start[person] :]
-        for at in range(start[person + 1] - start[person]):
-            out[to] = mine[at]
-            to += np.uint64(keep[np.uint32(items[at])])
 
 
 @compiled
@@ -205,7 +196,9 @@ def _tally(
     rows: Ints, first_cell: Ints,
 ) -> Ints:  # fmt: skip
     out = np.zeros(first_cell[-1], np.int64)
-    for person in rows:
+    for row, person in enumerate(rows):
+        soon = item_set[rows[min(row + 2, len(rows) - 1)]]
+        prefetch(set_items, set_start[soon], set_start[soon + 1])
         items, mine = set_items[set_start[item_set[person]] :], values[start[person] :]
         for at in range(start[person + 1] - start[person]):
             out[np.uint64(first_cell[np.uint32(items[at])] + mine[at])] += 1

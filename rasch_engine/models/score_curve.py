@@ -3,6 +3,7 @@
 import numpy as np
 
 from rasch_engine.models.arrays import Floats, Ints, compiled
+from rasch_engine.models.cores import in_parts
 from rasch_engine.models.groups import ScoreGroups
 from rasch_engine.models.items import ItemParameters
 from rasch_engine.models.kernel import Kernel, measure_for_score
@@ -38,22 +39,26 @@ def invert_score_curve(
         centre = sets.total(np.nan_to_num(parameters.difficulty)) / np.maximum(sets.lengths, 1)
         room = np.where(np.isinf(highest), sets.lengths[groups.item_set], highest - score)
         guess = centre[groups.item_set] + np.log((score - lowest) / room)
-    scratch = np.empty(parameters.models.width)
-    return _invert(
-        parameters.kernel, sets.start, sets.items, groups.item_set, score, guess, scratch
-    )
+    kernel, (measure, information) = parameters.kernel, np.full((2, len(score)), np.nan)
+
+    def fill(part: slice) -> None:
+        _invert(
+            kernel, sets.start, sets.items, groups.item_set[part], score[part], guess[part],
+            np.empty(parameters.models.width), measure[part], information[part],
+        )  # fmt: skip
+
+    in_parts(fill, len(score), 2 * groups.cells)
+    return measure, information
 
 
 @compiled
 def _invert(
     kernel: Kernel, set_start: Ints, set_items: Ints, item_set: Ints,
-    score: Floats, guess: Floats, scratch: Floats,
-) -> tuple[Floats, Floats]:  # fmt: skip
-    measure, information = np.full(len(score), np.nan), np.full(len(score), np.nan)
+    score: Floats, guess: Floats, scratch: Floats, measure: Floats, information: Floats,
+) -> None:  # fmt: skip
     for g in range(len(score)):
         if not np.isnan(score[g]):
             items = set_items[set_start[item_set[g]] : set_start[item_set[g] + 1]]
             measure[g], information[g] = measure_for_score(
                 kernel, items, score[g], guess[g], 1e-7, scratch
             )
-    return measure, information
