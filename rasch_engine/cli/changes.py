@@ -38,7 +38,7 @@ def print_changes(changes: dict[str, Any]) -> None:
     if not (lines or items or candidates):
         print("  Nothing differs.\n")
         return
-    for line in [*lines, f"Items that moved: {len(items):,}. Scores: {len(candidates):,}."]:
+    for line in [*lines, f"Items that moved: {len(items):,}. Scores: {changes['n_moved']:,}."]:
         print(f"  {text(line)}")
     if items:
         print("\nItems" + (", the largest moves" if len(items) > _MOST_ITEMS else ""))

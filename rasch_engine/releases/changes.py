@@ -1,7 +1,7 @@
 """What differs between two versions of a year: its causes, and whom it moves."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +80,12 @@ class Changes:
             "candidates": records(self.candidates),
         }
 
+    def abridged(self, most: int) -> Json:
+        """For people to read: every changed decision, and the `most` largest of the other moves."""
+        only_score = self.candidates["change"] == "score"
+        shown = self.candidates[~only_score | (only_score.cumsum() <= most)]
+        return replace(self, candidates=shown).as_json() | {"n_moved": len(self.candidates)}
+
 
 def compare(before: Version, after: Version) -> Changes:
     old, new = (read_json(version.folder / MANIFEST) for version in (before, after))
@@ -153,8 +159,9 @@ def _with_sittings(table: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
 
 def records(table: pd.DataFrame) -> list[Json]:
     """Rows as plain values, with None for a null."""
-    columns = [[_plain(value) for value in texts(table[name])] for name in table]
-    return [dict(zip(table, row, strict=True)) for row in zip(*columns, strict=True)]
+    names = list(table)
+    columns = [[_plain(value) for value in texts(table[name])] for name in names]
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def _plain(value: Any) -> Any:

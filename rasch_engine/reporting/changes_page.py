@@ -1,4 +1,4 @@
-"""The pages of `rasch diff` and `rasch impact`, drawn from the JSON that they print."""
+"""The pages of `rasch diff` and `rasch impact`, drawn from `Changes.abridged`."""
 
 from pathlib import Path
 

@@ -329,3 +329,15 @@ def test_archived_years_still_count(released):
     assert set(released.standings().values()) == {"released"}
     error = released.decide(2022, "unscore,a01,").rasch("status").out
     assert "first copy all of releases/x/2022/1/inputs/" in error
+
+
+def test_the_diff_page_counts_every_move_and_lists_the_largest(released):
+    changes = released.decide(2022, *CORRECTION).compute().rasch("diff", 2022, "--json").json
+    moved = changes["candidates"]
+    others = [row["candidate"] for row in moved if row["change"] == "score"]
+    assert 200 < len(others) < len(moved)
+    assert f"Scores: {len(moved)}." in released.rasch("diff", 2022).out
+    page = (released.root / "reports/x/2022-diff.html").read_text("utf-8")
+    assert f"{len(others)} other scores moved; the 200 largest" in page
+    unlisted = [row["candidate"] for row in moved if f"<td>{row['candidate']}<" not in page]
+    assert unlisted == others[200:]

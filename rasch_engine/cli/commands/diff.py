@@ -22,14 +22,15 @@ def command(
     """Compare a year's draft with its latest release."""
     from rasch_engine.programme.manifest import json_text
     from rasch_engine.releases.diff import diff_year
-    from rasch_engine.reporting.changes_page import write_changes_page
+    from rasch_engine.reporting.changes_page import MOST_ROWS, write_changes_page
 
     plans = chosen_years(directory, exam, year, as_json)
     for plan in [plan for plan in plans if plan.release] or plans:
-        changes = diff_year(plan, before, after).as_json()
+        found = diff_year(plan, before, after)
         if as_json:
-            print(json_text(changes), end="")
+            print(json_text(found.as_json()), end="")
             continue
+        changes = found.abridged(MOST_ROWS)
         page = plan.programme.report(plan.exam, f"{year}-diff")
         write_changes_page(f"{plan.name}: what changed", [changes], [], page)
         print_changes(changes)
