@@ -73,7 +73,10 @@ def _sum_products(
     member_start: Ints, members: Ints, measures: Floats, extreme: Bools, wanted: Bools,
     width: int, sums: Floats, worst: Floats,
 ) -> None:  # fmt: skip
-    odds, scratch = kernel[2], np.empty(width)
+    odds, scratch, n_items = kernel[2], np.empty(width), len(wanted)
+    means, variances, weights = np.zeros(n_items), np.zeros(n_items), np.zeros(n_items)
+    totals, squares, misses = np.zeros(n_items), np.zeros(n_items), np.zeros(n_items)
+    bits = misses.view(np.int64)  # in the same order as the floats, and their maximum vectorises
     for group, measure in enumerate(measures):
         if np.isnan(measure):
             continue
@@ -81,22 +84,31 @@ def _sum_products(
         items = set_items[set_start[item_set[persons[0]]] : set_start[item_set[persons[0]] + 1]]
         ability, n = np.exp(measure), len(persons)
         for at, item in enumerate(items):
-            if not wanted[item]:
-                continue
-            mean = ability / (ability + odds[item])
-            variance = mean * (1 - mean)
-            if mean != mean:
-                mean, variance = item_moments(kernel, item, measure, scratch)
-            total, squares, weight = 0.0, 0.0, 0.0 if extreme[group] else 1 / max(variance, 1e-30)
-            for person in persons:
-                x = float(values[start[person] + at])
-                total, squares = total + x, squares + x * x
-                worst[person] = max(worst[person], (x - mean) ** 2 * weight)
-            if extreme[group]:
-                mean, variance = total / n, 0.0
-            terms = (
-                1.0 * n, n * measure, n * measure**2, total, squares, total * measure,
-                n * mean, n * (mean**2 + variance), n * mean * measure,
-            )  # fmt: skip
-            for column in range(9):
-                sums[item, column] += terms[column]
+            totals[at] = squares[at] = weights[at] = 0.0
+            if wanted[item]:
+                mean = ability / (ability + odds[item])
+                variance = mean * (1 - mean)
+                if mean != mean:
+                    mean, variance = item_moments(kernel, item, measure, scratch)
+                means[at], variances[at] = mean, variance
+                weights[at] = 0.0 if extreme[group] else 1 / max(variance, 1e-30)
+        for person in persons:
+            mine, largest = values[start[person] : start[person + 1]], 0
+            for at in range(len(mine)):
+                x = float(mine[at])
+                totals[at] += x
+                squares[at] += x * x
+                misses[at] = (x - means[at]) ** 2 * weights[at]
+            for at in range(len(mine)):
+                largest = max(largest, bits[at])
+            worst[person] = np.int64(largest).view(np.float64)
+        for at, item in enumerate(items):
+            if wanted[item]:
+                total = totals[at]
+                mean, variance = (total / n, 0.0) if extreme[group] else (means[at], variances[at])
+                terms = (
+                    1.0 * n, n * measure, n * measure**2, total, squares[at], total * measure,
+                    n * mean, n * (mean**2 + variance), n * mean * measure,
+                )  # fmt: skip
+                for column in range(9):
+                    sums[item, column] += terms[column]

@@ -13,14 +13,17 @@ from numpy.typing import NDArray
 from scipy import linalg
 
 from rasch_engine.diagnostics.measured import Measured
-from rasch_engine.models.arrays import Floats, Ints
+from rasch_engine.models.arrays import Floats, Ints, compiled
+from rasch_engine.models.kernel import Kernel, item_moments
 
-KINDS = ("standardised", "raw", "logit")
+_POWERS = {"standardised": 0.5, "raw": 0, "logit": 1}  # of the variance that divides a residual
+KINDS = tuple(_POWERS)
 N_COMPONENTS, N_LOADINGS, N_PAIRS = 5, 3, 50
 
 _MOST_ITEMS = 1_000  # those with the most responses
 _CELLS, _FEWEST_PERSONS = 10**6, 4_000  # the sample's size
 _FEWEST_SHARED = 30  # candidates behind a Q3
+_LEAST_VARIANCE = 1e-15
 
 Matrix = NDArray[np.float32]
 
@@ -48,23 +51,25 @@ class ResidualStructure:
         return self.measured.sample(max(_FEWEST_PERSONS, _CELLS // max(len(self.items), 1)))
 
     @cached_property
-    def _matrices(self) -> dict[str, Matrix]:
-        """Persons by items: each kind of residual, and 1 where the response was `given`."""
-        residuals = self.measured.residuals(self.persons)
-        column = np.full(self.measured.responses.n_items, len(self.items))
+    def _matrices(self) -> tuple[Matrix, Matrix, Matrix]:
+        """Persons by items: raw residuals, their variances, and 1 where a response was given."""
+        measured, parameters = self.measured, self.measured.parameters
+        column = np.full(measured.responses.n_items, -1)
         column[self.items] = np.arange(len(self.items))
-        cell = residuals.row * (len(self.items) + 1) + column[residuals.item]
-        matrices = {}
-        for kind in (*KINDS, "given"):
-            matrix = np.zeros((len(self.persons), len(self.items) + 1), np.float32)
-            matrix.ravel()[cell] = getattr(residuals, kind, 1.0)
-            matrices[kind] = matrix[:, :-1]
-        return matrices
+        raw, variance = np.zeros((2, len(self.persons), len(self.items)), np.float32)
+        _fill(
+            parameters.kernel, *measured.responses.arrays, self.persons, measured.groups.of_person,
+            measured.measures.measure, column, parameters.models.width, raw, variance,
+        )  # fmt: skip
+        given = (variance > 0).astype(np.float32)
+        return raw, np.maximum(variance, _LEAST_VARIANCE, out=variance), given
 
     def _centred(self, kind: str, axis: int) -> Matrix:
-        matrix, given = self._matrices[kind], self._matrices["given"]
+        raw, variance, given = self._matrices
+        matrix = raw / variance ** _POWERS[kind] if _POWERS[kind] else raw
         n = np.maximum(given.sum(axis, keepdims=True), 1)
-        return matrix - given * (matrix.sum(axis, keepdims=True) / n)
+        means = given * (matrix.sum(axis, keepdims=True) / n)
+        return np.subtract(matrix, means, out=means)
 
     def components(self, among: str, residual: str) -> Components:
         axis = 0 if among == "items" else 1
@@ -120,7 +125,7 @@ class ResidualStructure:
 
     def dependence(self, most: int | None = N_PAIRS) -> dict[str, Any]:
         """The correlations of raw residuals over the candidates who took both, highest first."""
-        raw, given = self._centred("raw", 0), np.ascontiguousarray(self._matrices["given"])
+        raw, given = self._centred("raw", 0), self._matrices[2]
         n, sums, squares = given.T @ given, raw.T @ given, (raw**2).T @ given
         means = sums / np.maximum(n, 1)
         spread = squares - sums * means
@@ -137,3 +142,23 @@ class ResidualStructure:
             "q3": q3[top],
             "q3_adjusted": q3[top] - (q3.mean() if len(q3) else 0.0),
         }
+
+
+@compiled
+def _fill(
+    kernel: Kernel, set_start: Ints, set_items: Ints, item_set: Ints, start: Ints, values: Ints,
+    persons: Ints, group: Ints, measures: Floats, column: Ints, width: int,
+    raw: Matrix, variance: Matrix,
+) -> None:  # fmt: skip
+    """Persons come group by group, and a group's expectations are worked out once."""
+    scratch, means, variances = np.empty(width), np.empty(len(column)), np.empty(len(column))
+    for row, person in enumerate(persons):
+        items = set_items[set_start[item_set[person]] : set_start[item_set[person] + 1]]
+        measure = measures[group[person]]
+        is_first = row == 0 or group[person] != group[persons[row - 1]]
+        for at, item in enumerate(items):
+            if column[item] >= 0:
+                if is_first:
+                    means[at], variances[at] = item_moments(kernel, item, measure, scratch)
+                raw[row, column[item]] = values[start[person] + at] - means[at]
+                variance[row, column[item]] = max(variances[at], _LEAST_VARIANCE)

@@ -44,6 +44,7 @@ class Calibrated:
     holds: Bools  # holds the link
     record: Columns  # for calibrations.parquet
     findings: Findings
+    responses: Responses  # of the calibration sample, to the scored items
     warm: bool = False  # whether candidates also get Warm's estimate
 
     @property
@@ -115,7 +116,9 @@ def calibrate_year(
     counts = calibration.counts if scored.all() else responses.tally(models.start)
     totals = {"total_score": models.total(models.score * counts).astype(np.int64)}
     findings = match.findings | Findings(items=totals, flags=flags, review=review)
-    found = _tabulate(administration, match, estimates, estimator, linked, holds, free_se, findings)
+    found = _tabulate(
+        administration, match, calibration, estimates, linked, holds, free_se, findings
+    )
     return replace(found, warm=settings.warm)
 
 
@@ -194,13 +197,14 @@ def _require_anchors(
 def _tabulate(
     administration: Administration,
     match: Match,
+    calibration: Calibration,
     estimates: Estimates,
-    estimator: str,
     linked: Link | None,
     holds: Bools,
     link_free_se: Floats,
     findings: Findings,
 ) -> Calibrated:
+    estimator, responses = calibration.estimator, calibration.responses
     difficulty, anchor = estimates.parameters.difficulty, match.banked.difficulty
     anchored = holds & (difficulty == anchor)
     estimated = ~holds & ~np.isnan(estimates.se)
@@ -265,4 +269,4 @@ def _tabulate(
     if cohort := estimates.cohort:
         summary["distribution"] = {"mean": cohort.mean, "sd": cohort.sd, "normal": cohort.is_normal}
     findings = Findings(items=items, summary=summary) | findings
-    return Calibrated(match, estimates, estimator, linked, holds, record, findings)
+    return Calibrated(match, estimates, estimator, linked, holds, record, findings, responses)

@@ -12,6 +12,7 @@ from rasch_engine.diagnostics.measured import Measured
 from rasch_engine.diagnostics.separation import separation_rows
 from rasch_engine.estimation.jml import item_displacement
 from rasch_engine.models.arrays import Bools, Floats
+from rasch_engine.models.responses import Responses
 from rasch_engine.programme.administration import Administration
 from rasch_engine.programme.settings import Settings
 from rasch_engine.scoring.measures import Measures, warm_measures
@@ -49,15 +50,17 @@ def diagnose_items(
     parameters, models = estimates.parameters, estimates.parameters.models
     placed = parameters.known & ~estimates.extreme
 
-    def judge(items: Bools, wanted: Bools) -> tuple[Measured, dict[str, Floats], Floats, Floats]:
-        measured = Measured.of(administration.calibration.select(items=items), parameters, ~placed)
+    def judge(
+        given: Responses, wanted: Bools
+    ) -> tuple[Measured, dict[str, Floats], Floats, Floats]:
+        measured = Measured.of(given.select(items=placed), parameters, ~placed)
         correlations = correlate(measured, wanted)
         columns = measured.fit.items | correlations.items
         return measured, columns, category_sums(measured, wanted), correlations.worst
 
-    main, columns, sums, worst = judge(placed & scored, scored)
+    main, columns, sums, worst = judge(calibrated.responses, scored)
     if (placed & ~scored).any():
-        _, of_pilots, pilot_sums, _ = judge(placed, ~scored)
+        _, of_pilots, pilot_sums, _ = judge(administration.calibration, ~scored)
         columns = {k: np.where(scored, v, of_pilots[k]) for k, v in columns.items()}
         sums = sums + pilot_sums
     if calibrated.estimator == "jml":

@@ -21,7 +21,7 @@ def monitor_trait(
     estimates = calibrated.estimates
     written = _written(year, estimates.parameters.models.names, bank)
     used = administration.has_role("scored") & estimates.parameters.known & ~estimates.extreme
-    responses = administration.calibration.select(items=used)
+    responses = calibrated.responses.select(items=used)
     found = trait_drift(responses, estimates.parameters, np.where(used, written, np.nan))
     return Findings(summary={"trait": found and asdict(found)})
 
