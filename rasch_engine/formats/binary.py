@@ -7,17 +7,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from rasch_engine.errors import InputError, listed
-from rasch_engine.formats.table import (
-    BLOCK_CELLS,
-    HEADER_WITHIN,
-    Block,
-    Row,
-    Table,
-    TextTable,
-    find_header,
-)
+from rasch_engine.formats.table import BLOCK_CELLS, HEADER_WITHIN, Block, Table, find_header
 from rasch_engine.formats.text import Conventions, cell_text, clean
 
 _INDEX = "__index_level_"  # how pandas names an index that has no name
@@ -57,47 +50,63 @@ class Parquet(Table):
                 done += batch.num_rows
 
 
-def _visible_sheets(path: Path, name: str) -> dict[str, list[list[Any]]]:
-    """Each sheet's cells from A1 on. An error such as #REF! is kept as text, never as a blank."""
-    from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
-
-    sheets = {}
-    with reading(name, "a workbook", CalamineError, OSError):
-        book = CalamineWorkbook.from_path(path)
-        with book:
-            for about in book.sheets_metadata:
-                if about.visible == SheetVisibleEnum.Visible:
-                    sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
-                    sheets[about.name] = [
-                        [cell.value if type(cell) is CellError else cell for cell in row]
-                        for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
-                    ]
-    return sheets
-
-
-def open_workbook(path: Path, name: str, required: Sequence[str], style: Conventions) -> Table:
+class Workbook(Table):
     """The one visible sheet that has the required columns."""
-    sheets = _visible_sheets(path, name)
-    tops = {
-        title: [list(map(cell_text, row)) for row in rows[:HEADER_WITHIN]]
-        for title, rows in sheets.items()
-    }
-    which, at = find_header(name, list(tops.values()), required, style)
-    tables = [
-        title for title, top in tops.items() if any({*required} <= {*style.ours(r)} for r in top)
-    ]
-    if len(tables) > 1:
-        raise InputError(
-            f"{name}: the sheets {listed(tables)} each have a column {required[0]!r}. "
-            "Keep one such sheet in a workbook, and hide the others or move them out."
-        )
-    title = list(tops)[which]
 
-    def rows() -> Iterator[Row]:
-        for number, cells in enumerate(sheets[title][at + 1 :], at + 2):
-            yield number, [cell if type(cell) is str else cell_text(cell) for cell in cells]
+    def __init__(self, path: Path, name: str, required: Sequence[str], style: Conventions) -> None:
+        sheets = _visible_sheets(path, name)
+        tops = {
+            title: [list(map(_text, row)) for row in rows[:HEADER_WITHIN]]
+            for title, rows in sheets.items()
+        }
+        which, at = find_header(name, list(tops.values()), required, style)
+        tables = [
+            title
+            for title, top in tops.items()
+            if any({*required} <= {*style.ours(row)} for row in top)
+        ]
+        if len(tables) > 1:
+            raise InputError(
+                f"{name}: the sheets {listed(tables)} each have a column {required[0]!r}. "
+                "Keep one such sheet in a workbook, and hide the others or move them out."
+            )
+        title = list(tops)[which]
+        self.name, self.header = name, [clean(cell) for cell in tops[title][at]]
+        self._cells, self._first = sheets[title], at + 1
 
-    return TextTable(name, [clean(cell) for cell in tops[title][at]], rows)
+    def blocks(self) -> Iterator[Block]:
+        height = max(1, BLOCK_CELLS // len(self.header))
+        for top in range(self._first, len(self._cells), height):
+            rows = self._cells[top : top + height]
+            columns = [_column(cells) for cells in zip(*rows, strict=True)]
+            yield Block(columns, top + 1 + np.arange(len(rows)))
+
+
+def _visible_sheets(path: Path, name: str) -> dict[str, list[list[Any]]]:
+    """Each sheet's cells from A1 on."""
+    with (
+        reading(name, "a workbook", CalamineError, OSError),
+        CalamineWorkbook.from_path(path) as book,
+    ):
+        return {
+            about.name: book.get_sheet_by_name(about.name, load_merged_cells=False).to_python(
+                skip_empty_area=False, preserve_errors=True, empty_as_none=True
+            )
+            for about in book.sheets_metadata
+            if about.visible == SheetVisibleEnum.Visible
+        }
+
+
+def _column(cells: Sequence[object]) -> pa.Array:
+    """Cells of mixed kinds become text, since Arrow would make TRUE a 1 among numbers."""
+    if set(map(type, cells)) - {type(None)} in ({float}, {str}):
+        return pa.array(cells)
+    return pa.array(map(_text, cells), pa.string())
+
+
+def _text(cell: object) -> str:
+    """An error such as #REF! is kept as text, never as a blank."""
+    return cell.value if isinstance(cell, CellError) else cell_text(cell)
 
 
 class Statistical(Table):

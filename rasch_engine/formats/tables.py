@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from rasch_engine.errors import InputError
-from rasch_engine.formats.binary import Parquet, Statistical, open_workbook
+from rasch_engine.formats.binary import Parquet, Statistical, Workbook
 from rasch_engine.formats.delimited import Delimited
 from rasch_engine.formats.endings import STATISTICAL, WORKBOOK
 from rasch_engine.formats.problems import Problems, quoted
@@ -26,7 +26,7 @@ def open_table(source: File | Table, required: Sequence[str], style: Conventions
         if ending == ".parquet":
             return Parquet(path, name, required, style)
         if ending in WORKBOOK:
-            return open_workbook(path, name, required, style)
+            return Workbook(path, name, required, style)
         if ending in STATISTICAL:
             return Statistical(path, name, required, style)
         return Delimited(path, name, required, style)
