@@ -16,6 +16,7 @@ from rasch_engine.models.responses import Responses
 from rasch_engine.programme.bank import Bank
 from rasch_engine.programme.columns import numbers, objects, texts
 from rasch_engine.programme.scales import with_banked_scales
+from rasch_engine.programme.testlets import faults_of, sum_testlets
 
 _DOUBTFUL_SCORE, _ENOUGH = 5, 30  # among fewer responses, gaps between scores are natural
 _DECLARED = ["model", "max_score", "scale", "testlet", "role"]
@@ -112,31 +113,26 @@ def _join_testlets(
 ) -> tuple[Responses, pd.DataFrame]:
     """One partial credit item in the place of each testlet, scored as the sum of its members."""
     member, names = table["testlet"].notna().to_numpy(), table.index
-    if (clash := names.isin(table["testlet"].dropna())).any():
-        raise InputError(f"the testlets {listed(names[clash])} need ids that no item has.")
-    if (bad := member & table["model"].isin(["poisson", "rank"]).to_numpy()).any():
-        raise InputError(f"counts and ranks have no place in a testlet: {listed(names[bad])}.")
     highest, declared = responses.highest(), numbers(table["max_score"])
     declared = np.where(np.isnan(declared) & (table["model"] == "dichotomous"), 1, declared)
-    _check_scores(names, member & (highest > declared))
     new, joined = pd.factorize(np.where(member, texts(table["testlet"]), names.to_numpy(object)))
-    person, item, value = responses.cells(np.arange(responses.n_persons))
-    cell, index, size = np.unique(
-        person * len(joined) + new[item], return_inverse=True, return_counts=True
-    )
-    person, item = np.divmod(cell, len(joined))
-    for at in np.flatnonzero(size < np.bincount(new)[item])[:1]:
-        raise InputError(
-            f"candidate {persons[person[at]]} has only part of the testlet {joined[item[at]]!r}, "
-            "so it has no sum. Score an omitted item 0, or make the whole testlet NaN."
-        )
     first = np.unique(new, return_index=True)[1]
     top = sum_by(new, np.where(np.isnan(declared), np.maximum(highest, 1), declared))
+    for at in np.unique(new[member]):
+        for fault in faults_of(joined[at], names, table["model"][new == at], float(top[at])):
+            raise InputError(f"the testlet {joined[at]!r} {fault}")
+    _check_scores(names, member & (highest > declared))
+    responses, partial = sum_testlets(responses, new)
+    for person in np.flatnonzero(partial >= 0)[:1]:
+        raise InputError(
+            f"candidate {persons[person]} has only part of the testlet "
+            f"{joined[partial[person]]!r}, so it has no sum. Score an omitted item 0, or make the "
+            "whole testlet NaN."
+        )
     table, whole = table.iloc[first].set_axis(pd.Index(joined)).copy(), member[first]
     table.loc[whole, ["model", "scale"]] = None
     table.loc[whole, "max_score"] = top[whole]
-    sums = sum_by(index, value).astype(np.int16)
-    return Responses.from_cells((len(persons), len(joined)), person, item, sums), table
+    return responses, table
 
 
 def _bank(anchors: Any) -> Bank:

@@ -161,6 +161,20 @@ def test_a_testlet_is_one_partial_credit_item():
         calibrate(scores, model=table)
 
 
+@pytest.mark.parametrize(
+    ("columns", "fault"),
+    [
+        ({"testlet": "i000"}, "'i000' is also the id of an item"),
+        ({"testlet": "T", "model": "poisson"}, "'T' has a Poisson or rank item"),
+        ({"testlet": "T", "max_score": 600}, "'T' goes above 1,000 points"),
+    ],
+)
+def test_what_cannot_be_a_testlet(columns, fault):
+    scores = simulate("dichotomous", DIFFICULTY, 10, n=50)
+    with pytest.raises(InputError, match=fault):
+        calibrate(scores, model=pd.DataFrame(columns, scores.columns[1:3]))
+
+
 @pytest.mark.parametrize("estimator", ["cml", "jml", "mml"])
 def test_thresholds_can_be_anchored_alone(estimator):
     scores = simulate("partial_credit", DIFFICULTY, 11, n=500)

@@ -5,17 +5,17 @@ from collections.abc import Callable
 import numpy as np
 
 from rasch_engine.errors import InputError, listed
-from rasch_engine.formats.limits import HIGHEST_SCORE
 from rasch_engine.formats.problems import Problems
-from rasch_engine.models.arrays import Bools, Ints, compiled
+from rasch_engine.models.arrays import Bools, Ints
 from rasch_engine.models.responses import Responses
+from rasch_engine.programme.testlets import MARK, faults_of, sum_testlets
 from rasch_engine.steps.ingest.corrections import joined
 from rasch_engine.steps.ingest.forms import Form
 from rasch_engine.steps.ingest.items import Item
 from rasch_engine.steps.ingest.labels import NOT_REACHED, OMITTED, Answers
 from rasch_engine.steps.ingest.marking import marking
 
-BLOCK = 2**22  # responses
+_ANSWERED, _OMITTED, _NOT_REACHED = MARK, 2 * MARK, 4 * MARK
 
 
 def groups(items: list[Item]) -> list[list[int]]:
@@ -41,13 +41,8 @@ def check_testlets(items: list[Item], forms: list[Form], problems: Problems) -> 
             members.setdefault(item.testlet, []).append(at)
     ids = {item.id for item in items}
     for name, own in members.items():
-        first, faults = items[own[0]], []
-        if name in ids:
-            faults.append("is also the id of an item. Give the testlet an id of its own.")
-        if any(items[at].model in ("poisson", "rank") for at in own):
-            faults.append("has a Poisson or rank item, which has no place in a sum. Take it out.")
-        elif sum(items[at].max_score or 0 for at in own) > HIGHEST_SCORE:
-            faults.append(f"goes above {HIGHEST_SCORE:,} points, which is the limit. Split it.")
+        first, top = items[own[0]], sum(items[at].max_score or 0 for at in own)
+        faults = list(faults_of(name, ids, (items[at].model for at in own), top))
         on = [form for form in forms if any(at in form.position for at in own)]
         if split := [form.name for form in on if not all(at in form.position for at in own)]:
             faults.append(f"is only partly on the form {listed(split)}. Put all of it there.")
@@ -93,23 +88,31 @@ def join_testlets(
     number = np.empty(len(items), np.int32)
     for new, own in enumerate(members):
         number[own] = new
-    size = np.array([len(own) if items[own[0]].testlet else 0 for own in members], np.int32)
-    marks = marking(items, forms, answers)
-    pattern, parts = marks.pattern[form], []
-    height = max(1, BLOCK // max(1, int(labels.sets.lengths.max())))
-    for first in range(0, labels.n_persons, height):
-        stop = min(first + height, labels.n_persons)
-        *rows, partial = _join(
-            *labels.arrays, first, stop, marks.scores, marks.variant, pattern, number, size
+    summed, partial = sum_testlets(_marked(items, forms, answers, labels, form), number)
+    for person in np.flatnonzero((partial >= 0) & ~excluded)[:1]:
+        raise InputError(
+            f"{where(person)}: this candidate was given only part of the testlet "
+            f"{new_items[partial[person]].id!r}, so it has no sum. Give an omitted item an "
+            "omitted code, or list each form's items in forms.csv."
         )
-        for person in np.flatnonzero((partial >= 0) & ~excluded[first:stop])[:1]:
-            raise InputError(
-                f"{where(first + person)}: this candidate was given only part of the testlet "
-                f"{new_items[partial[person]].id!r}, so it has no sum. Give an omitted item an "
-                "omitted code, or list each form's items in forms.csv."
-            )
-        parts.append(Responses.from_rows(len(members), *rows))
-    return new_items, new_forms, new_answers, Responses.stack(parts)
+    value = np.arange(max(len(answers), 2 * _NOT_REACHED))
+    mark = value & -MARK
+    label = len(answers) + 2 * (value - mark) + (mark & _NOT_REACHED > 0)
+    label[mark == _OMITTED], label[mark == _NOT_REACHED] = OMITTED, NOT_REACHED
+    is_testlet = np.array([[bool(items[own[0]].testlet) for own in members]], np.int32)
+    new_labels = summed.recode(np.vstack([value, label]), is_testlet, 0 * form)
+    return new_items, new_forms, new_answers, new_labels
+
+
+def _marked(
+    items: list[Item], forms: list[Form], answers: Answers, labels: Responses, form: Ints
+) -> Responses:
+    """A testlet's members get their scores, marked by kind of response. The rest keep labels."""
+    marks, label = marking(items, forms, answers), np.arange(len(answers))
+    mark = np.select([label == OMITTED, label == NOT_REACHED], [_OMITTED, _NOT_REACHED], _ANSWERED)
+    table = np.vstack([np.maximum(marks.scores, 0) + mark, label])
+    variant = np.where([bool(item.testlet) for item in items], marks.variant, len(table) - 1)
+    return labels.recode(table, variant, marks.pattern[form])
 
 
 def _joined(members: list[Item]) -> Item:
@@ -133,38 +136,3 @@ def _joined(members: list[Item]) -> Item:
         banked_key="; ".join(sorted(keys)),
         decided=first.decided,
     )
-
-
-@compiled
-def _join(
-    set_start: Ints, set_items: Ints, item_set: Ints, start: Ints, values: Ints,
-    first: int, stop: int, scores: Ints, variant: Ints, pattern: Ints, number: Ints, size: Ints,
-) -> tuple[Ints, Ints, Ints, Ints]:  # fmt: skip
-    """Ragged rows of the new items, and for each person a testlet given in part, or -1."""
-    new_start, partial = np.zeros(stop - first + 1, np.int64), np.full(stop - first, -1, np.int32)
-    room = start[stop] - start[first]
-    new_items, new_values = np.empty(room, np.int32), np.empty(room, np.int16)
-    tally = np.zeros((len(size), 4), np.int64)  # members given, omitted, not reached; their sum
-    to = 0
-    for person in range(first, stop):
-        mine = values[start[person] : start[person + 1]]
-        items = set_items[set_start[item_set[person]] :]
-        for at, value in enumerate(mine):
-            new = number[items[at]]
-            tally[new, 0] += 1
-            tally[new, 1] += value == OMITTED
-            tally[new, 2] += value == NOT_REACHED
-            tally[new, 3] += max(scores[variant[pattern[person], items[at]], value], 0)
-        for at, value in enumerate(mine):
-            new = number[items[at]]
-            given, omitted, unreached, total = tally[new]
-            tally[new] = 0
-            if 0 < given < size[new]:
-                partial[person - first] = new
-            elif given:
-                new_items[to], new_values[to] = new, value
-                if size[new] and omitted < given and unreached < given:
-                    new_values[to] = scores.shape[1] + 2 * total + (unreached > 0)
-                to += 1
-        new_start[person - first + 1] = to
-    return new_start, new_items[:to], new_values[:to], partial
