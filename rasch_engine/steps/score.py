@@ -88,7 +88,7 @@ def score_year(
         candidates=columns,
         tables={"score_tables": _score_tables(forms, responses, parameters, settings)},
         summary=summary,
-        review=_left_out(administration, parameters),
+        review=_left_out(administration, parameters, measure, settings),
     )
     if settings.equating == "pre":
         findings |= pre_equating_review(administration, calibrated)
@@ -124,13 +124,28 @@ def _score_tables(
     return pd.DataFrame(columns | errors)
 
 
-def _left_out(administration: Administration, parameters: ItemParameters) -> list[ReviewReason]:
+def _left_out(
+    administration: Administration, parameters: ItemParameters, measure: Floats, settings: Settings
+) -> list[ReviewReason]:
     """Scored items that earned points but have no value count in no measure."""
-    if parameters.known[administration.scored.counts > 0].all():
+    scored = administration.scored
+    if parameters.known[scored.counts > 0].all():
         return []
-    names = parameters.models.names[(administration.scored.highest() > 0) & ~parameters.known]
+    names = parameters.models.names[(scored.highest() > 0) & ~parameters.known]
     message = (
         f"The scored items {listed(names)} have no difficulty. They count in raw scores, but not "
-        "in measures or decisions."
+        "in measures, scale scores or pass and fail. "
     )
+    if settings.cut is not None:
+        passed, failed = measure >= settings.cut, measure < settings.cut
+        lowest = np.full(len(scored.sets), np.inf)
+        np.minimum.at(lowest, scored.item_set[passed], scored.raw_scores[passed])
+        if n := int((failed & (scored.raw_scores >= lowest[scored.item_set])).sum()):
+            message += (
+                f"So {n:,} {'fails' if n == 1 else 'fail'} with a raw score at least that of "
+                "someone who passes on the same items. "
+            )
+    message += "To take them out of raw scores too, unscore them."
+    if 2 <= (n := administration.calibration.n_persons) < settings.min_calibration_n:
+        message += f" To count them, set min_calibration_n to {n} for this year."
     return [ReviewReason("item_without_value", message, tuple(names))] if len(names) else []

@@ -142,6 +142,26 @@ def test_a_new_scored_item_with_too_few_candidates_has_no_value_and_needs_review
     assert "new" not in programme.table(2021, "bank").index
 
 
+def test_the_review_counts_who_fails_on_a_passing_raw_score_and_both_mends_work(programme):
+    responses = scores(ANCHORS | {"new": 0}, 25, 3, mean=0)
+    responses[:2] = [[1] * 10 + [0] * 11, [1] * 9 + [0] * 11 + [1]]
+    programme.configure("cut: -0.01").bank(ANCHORS).add(2021, responses)
+
+    def wronged():
+        people = programme.compute().table(2021, "candidates")
+        lowest_pass = people["raw_score"][people["passed"]].min()
+        return (people["raw_score"][~people["passed"]] >= lowest_pass).sum()
+
+    assert (n := wronged()) > 0
+    message = programme.summary(2021)["review_reasons"][0]["message"]
+    assert f"So {n} fail" in message and "min_calibration_n to 25" in message
+    passed = programme.table(2021, "candidates")["passed"]
+    programme.decide(2021, "unscore,new,")
+    assert not wronged() and programme.table(2021, "candidates")["passed"].equals(passed)
+    programme.decide(2021).configure("cut: -0.01, min_calibration_n: 25")
+    assert not wronged() and programme.reasons(2021) == []
+
+
 def test_a_retake_gets_a_row_of_its_own(programme):
     responses = scores(ANCHORS, 100, 6).assign(sitting=1)
     responses = pd.concat([responses, responses[:3].assign(sitting=2, a20=1, a19=1)])
