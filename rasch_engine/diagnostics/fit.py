@@ -74,12 +74,12 @@ def _mean_squares(sums: Floats) -> dict[str, Floats]:
     return {
         "infit": infit,
         "outfit": outfit,
-        "infit_z": _wilson_hilferty(infit, sums[_IN_VARIANCE] / sums[_W] ** 2),
-        "outfit_z": _wilson_hilferty(outfit, sums[_OUT_VARIANCE] / sums[_N] ** 2 - 1 / sums[_N]),
+        "infit_z": wilson_hilferty(infit, sums[_IN_VARIANCE] / sums[_W] ** 2),
+        "outfit_z": wilson_hilferty(outfit, sums[_OUT_VARIANCE] / sums[_N] ** 2 - 1 / sums[_N]),
     }
 
 
-def _wilson_hilferty(mean_square: Floats, variance: Floats) -> Floats:
+def wilson_hilferty(mean_square: Floats, variance: Floats) -> Floats:
     q = np.sqrt(np.where(variance > 1e-14, np.minimum(variance, 2.0), np.nan))
     return (np.cbrt(mean_square) - 1) * 3 / q + q / 3
 

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rasch_engine.estimation.estimates import Estimates
-from rasch_engine.models.arrays import Bools, Floats, Ints
+from rasch_engine.models.arrays import Bools, Ints
 from rasch_engine.models.items import ItemParameters
-
-MAX_INFIT, MAX_OUTFIT = 1.3, 1.5
 
 
 @dataclass(frozen=True)
@@ -62,20 +60,4 @@ def estimation_flags(
             "next to it are new estimates."
         )
         flags.append(Flag(int(models.item[category]), "new_category", message))
-    return flags
-
-
-def misfit_flags(
-    fit: dict[str, Floats], max_infit: float, max_outfit: float, spared: Bools
-) -> list[Flag]:
-    """Mean squares that are large, and not by chance. Alone, z flags every item of a big cohort."""
-    over = {
-        name: (fit[name] > most) & (fit[f"{name}_z"] > 2)
-        for name, most in (("infit", max_infit), ("outfit", max_outfit))
-    }
-    flags = []
-    for item in np.flatnonzero((over["infit"] | over["outfit"]) & ~spared).tolist():
-        sizes = " and ".join(f"{name} {fit[name][item]:.2f}" for name in over if over[name][item])
-        message = f"Its responses are noisier than the model expects: {sizes}, where 1 is expected."
-        flags.append(Flag(item, "misfit", message))
     return flags

@@ -12,8 +12,6 @@ from rasch_engine.models.items import ItemParameters
 from rasch_engine.models.responses import Responses
 from rasch_engine.scoring.measures import Measures, measure_groups
 
-_FEWEST_JUDGED = 0.95  # of an item's responses
-
 
 @dataclass(frozen=True)
 class Measured:
@@ -40,14 +38,6 @@ class Measured:
     def inner_measure(self) -> Floats:
         """By group; NaN for extreme persons, who fit by construction."""
         return np.where(self.measures.extreme, np.nan, self.measures.measure)
-
-    def unjudgeable(self, estimator: str) -> Bools:
-        """The items whose fit says nothing, because an adaptive test's extreme persons are gone.
-
-        Its easiest items go to those who failed all else, of whom only the ones who then
-        succeeded are judged; and likewise its hardest.
-        """
-        return (self.fit.n < _FEWEST_JUDGED * self.responses.counts) & (estimator == "mml")
 
     def sample(self, most: int) -> Ints:
         """Non-extreme persons, evenly spread. Their responses alone decide who, and the order."""

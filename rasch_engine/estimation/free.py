@@ -1,5 +1,6 @@
 """A year's free item estimates, as linking takes them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,7 @@ class FreeEstimates:
     covariance: Floats | None  # items by items; None where it is not known or too large to hold
     component: Ints  # from 0; -1 if not estimated
     extreme: Bools  # all right or all wrong: the value is a convention, with a wide SE
+    parts: Sequence["Estimates"] = ()  # of each component, with its thresholds
 
     @classmethod
     def of(cls, parts: list["Estimates"], n: int) -> "FreeEstimates":
@@ -39,4 +41,4 @@ class FreeEstimates:
         if parts and len(covariances) == len(parts):
             covariance = sum(covariances[1:], covariances[0].copy())
             covariance[np.diag_indices(n)] = np.nan_to_num(se) ** 2
-        return cls(difficulty, se, covariance, component, extreme)
+        return cls(difficulty, se, covariance, component, extreme, parts)

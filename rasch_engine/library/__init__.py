@@ -7,14 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rasch_engine.diagnostics.flags import (
-    MAX_INFIT,
-    MAX_OUTFIT,
-    estimation_flags,
-    flag_lists,
-    misfit_flags,
-)
+from rasch_engine.diagnostics.flags import estimation_flags, flag_lists
 from rasch_engine.diagnostics.measured import Measured
+from rasch_engine.diagnostics.misfit import misfit_flags
 from rasch_engine.errors import EstimationError, InputError, listed
 from rasch_engine.estimation.blas import one_blas_thread
 from rasch_engine.estimation.calibration import Calibration
@@ -86,7 +81,8 @@ def calibrate(
         columns = _as_winsteps(measured, estimates, held)
     counts = responses.tally(models.start) if pilots.any() else calibration.counts
     flags = estimation_flags(estimates, inputs.banked, responses.counts, np.ones_like(held))
-    flags += misfit_flags(fit, MAX_INFIT, MAX_OUTFIT, measured.unjudgeable(calibration.estimator))
+    flags += misfit_flags(measured, ~inputs.pilots, estimates.cohort)
+    flags += misfit_flags(everything, inputs.pilots, estimates.cohort)
     items = {
         "n": responses.counts,
         "raw_score": models.total(models.score * counts).astype(np.int64),

@@ -10,6 +10,8 @@ from rasch_engine.errors import EstimationError, listed
 from rasch_engine.estimation.calibration import Calibration
 from rasch_engine.estimation.choice import choose_estimator
 from rasch_engine.estimation.estimates import Estimates
+from rasch_engine.estimation.free import FreeEstimates
+from rasch_engine.linking.thresholds import threshold_flags
 from rasch_engine.models.arrays import Bools, Floats
 from rasch_engine.models.responses import Responses
 from rasch_engine.programme.administration import Administration
@@ -73,7 +75,7 @@ def calibrate_year(
         responses.select(items=scored), match.banked, estimator, settings.max_iterations
     )
     enough = responses.n_persons >= settings.min_calibration_n
-    linked, holds, review = None, np.zeros(len(scored), bool), []
+    linked, holds, review, flags = None, np.zeros(len(scored), bool), [], []
     free_se = np.full(len(scored), np.nan)
 
     if match.is_base_year:
@@ -82,8 +84,10 @@ def calibrate_year(
             shift = origin_shift(origin, administration, estimates)
             estimates = estimates.shifted(shift)
     elif enough:
-        linked, holds, free_se = _link(year, administration, settings, bank, match, calibration)
-        holds = recorded.holds if recorded else holds
+        linked, holds, free = _link(year, administration, settings, bank, match, calibration)
+        holds, free_se = recorded.holds if recorded else holds, free.se
+        for part in free.parts:
+            flags += threshold_flags(part, match.banked, match.bank_se, holds)
         estimates = calibration.anchored(holds, linked.estimate if linked else None)
     else:
         holds = match.eligible & match.banked.has_thresholds
@@ -103,7 +107,7 @@ def calibrate_year(
         estimates = calibration.with_pilots(estimates, responses, pilots)
     estimates = Estimates.of_held(match.banked).where(from_bank, estimates)
 
-    flags = estimation_flags(estimates, match.banked, responses.counts, tried)
+    flags += estimation_flags(estimates, match.banked, responses.counts, tried)
     if not enough:
         few = f"{responses.n_persons:,} in the calibration sample, where min_calibration_n is "
         few += str(settings.min_calibration_n)
@@ -148,15 +152,15 @@ def _link(
     bank: Bank,
     match: Match,
     calibration: Calibration,
-) -> tuple[Link | None, Bools, Floats]:
-    """The screened link, every item to hold (also anchors that cannot be tested), and free SEs."""
+) -> tuple[Link | None, Bools, FreeEstimates]:
+    """The screened link, every item to hold (also untestable anchors), and the free estimates."""
     # The banked value of an extreme item is a convention, which this year may improve on.
     eligible = match.eligible & ~bank.column("extreme", match.rows)
     _require_anchors(eligible & (calibration.responses.counts > 0), administration, match, bank)
     free = calibration.free(eligible)
     testable = eligible & (free.component >= 0)
     if not testable.any():
-        return None, eligible, free.se
+        return None, eligible, free
     record = bank.calibrations
     usable = (record["base_year"] == match.base_year) & ~record["superseded"].astype(bool)
     linked = link(
@@ -170,7 +174,7 @@ def _link(
         settings=settings.drift,
         facility=calibration.facility,
     )
-    return linked, linked.holds | (eligible & ~testable), free.se
+    return linked, linked.holds | (eligible & ~testable), free
 
 
 def _require_anchors(

@@ -7,8 +7,9 @@ from rasch_engine.diagnostics.categories import category_sums, category_table
 from rasch_engine.diagnostics.correlations import correlate, unexpected
 from rasch_engine.diagnostics.dimensions import ResidualStructure
 from rasch_engine.diagnostics.fit import fit_statistics
-from rasch_engine.diagnostics.flags import misfit_flags
+from rasch_engine.diagnostics.flags import Flag
 from rasch_engine.diagnostics.measured import Measured
+from rasch_engine.diagnostics.misfit import misfit_flags
 from rasch_engine.diagnostics.separation import separation_rows
 from rasch_engine.estimation.jml import item_displacement
 from rasch_engine.models.arrays import Bools, Floats
@@ -49,12 +50,14 @@ def diagnose_items(
     estimates, scored = calibrated.estimates, administration.has_role("scored")
     parameters, models = estimates.parameters, estimates.parameters.models
     placed = parameters.known & ~estimates.extreme
+    limits, misfits = (settings.max_infit, settings.max_outfit), list[Flag]()
 
     def judge(
         given: Responses, wanted: Bools
     ) -> tuple[Measured, dict[str, Floats], Floats, Floats]:
         measured = Measured.of(given.select(items=placed), parameters, ~placed)
         correlations = correlate(measured, wanted)
+        misfits.extend(misfit_flags(measured, wanted, estimates.cohort, *limits))
         columns = measured.fit.items | correlations.items
         return measured, columns, category_sums(measured, wanted), correlations.worst
 
@@ -89,7 +92,6 @@ def diagnose_items(
         "unexpected": unexpected(main, worst, labels),
         "reliability": separation,
     }
-    spared = main.unjudgeable(calibrated.estimator)
     contrasts = structure.all_components[0].eigenvalues
     return Findings(
         items=columns,
@@ -98,5 +100,5 @@ def diagnose_items(
             "first_contrast": float(contrasts[0]) if len(contrasts) else None,
             "first_contrast_chance": structure.chance if len(contrasts) else None,
         },
-        flags=[*misfit_flags(columns, settings.max_infit, settings.max_outfit, spared), *flags],
+        flags=misfits + flags,
     )

@@ -8,7 +8,9 @@ from numpy.testing import assert_allclose
 from programmes import Folder, codes
 
 from rasch_engine import calibrate
+from rasch_engine.diagnostics.misfit import posterior_z
 from rasch_engine.estimation import cml, information
+from rasch_engine.estimation.cohort import Cohort
 
 PILOTS = np.linspace(-1.5, 1.5, 40)
 
@@ -49,7 +51,38 @@ def test_adaptive_tests_by_default(programme, design, skewed):
     assert_unbiased(items["difficulty"][pilots] - PILOTS, PILOTS, items["se"][pilots])
     assert_unbiased(items["displacement"][scored], bank, items["displacement_se"][scored])
     assert items["drift"][scored].mean() <= 0.01
-    assert sum("misfit" in codes(flags) for flags in items["flags"]) <= 1
+    assert not any("misfit" in codes(flags) for flags in items["flags"])
+
+
+def test_a_short_adaptive_test_flags_a_reversed_item_and_no_sound_one():
+    rng, bank = np.random.default_rng(10), np.linspace(-3, 3, 300)
+    measure = rng.normal(0, 1.2, 10_000)
+    scores = named(adaptive(rng, measure, bank, 10))
+    anchors = dict(zip(scores, bank, strict=True))
+
+    def flagged():
+        items = calibrate(scores, anchors).items
+        assert ((items["infit"] > 1.3) & (items["infit_z"] > 2)).sum() > 5
+        return [item for item, flags in items["flags"].items() if "misfit" in codes(flags)]
+
+    assert flagged() == []
+    scores.loc[scores["i150"].notna(), "i150"] = right(rng, -2 * measure, 0)[scores["i150"].notna()]
+    assert flagged() == ["i150"]
+
+
+def test_posterior_fit_is_standardised_infit_when_the_measure_is_certain():
+    rng = np.random.default_rng(4)
+    steps = [[d - 0.5, d + 0.5] for d in np.linspace(-1, 1, 12)]
+    scores = named(draw(rng, np.full(400, 0.3), steps))
+    measured = calibrate(scores)._scored
+    certain = Cohort.normal(0.3, 1e-9, 1.0)
+    p = measured.parameters.probabilities(np.array([5]), np.array([0.3]))[0]
+    distance = np.arange(3) - p @ np.arange(3)
+    w = p @ distance**2
+    infit, q = np.mean(distance[scores["i005"].astype(int)] ** 2) / w, p @ distance**4 / w**2 - 1
+    q = np.sqrt(q / 400)
+    z = posterior_z(measured, np.arange(12) == 5, certain)
+    assert_allclose(z, [[(infit ** (1 / 3) - 1) * 3 / q + q / 3] * 2], atol=1e-6)
 
 
 def test_conditioning_would_bias_a_two_stage_test():

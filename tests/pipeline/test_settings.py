@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rasch_engine import InputError
-from rasch_engine.diagnostics.flags import MAX_INFIT, MAX_OUTFIT
+from rasch_engine.diagnostics.misfit import MAX_INFIT, MAX_OUTFIT
 from rasch_engine.estimation.choice import ESTIMATORS
 from rasch_engine.estimation.maximise import MAX_ITERATIONS
 from rasch_engine.programme.settings import Settings, load_config, parse_settings

@@ -45,6 +45,13 @@ KINDS = {
         "No line is needed for that. The one shown records your agreement; write keep_anchor "
         "instead to hold the item at its bank value.",
     ),
+    "threshold_drift": Kind(
+        "Drifting thresholds",
+        "These anchors' scores have come closer together or moved apart, as after a change in "
+        "marking.",
+        "To keep the bank's thresholds, add no line. The line shown estimates the item anew. A "
+        "rating scale keeps its thresholds until a new scale is started.",
+    ),
     "dif": Kind(
         "Large DIF",
         "Differential item functioning: equally able candidates of two groups do not do equally "
@@ -111,13 +118,15 @@ def decision_line(action: str, target: str, reason: str, value: str = "") -> str
 def flag_groups(year: YearResults) -> list[Group]:
     """By code. The largest drift and misfit come first, as a long list is cut short."""
     cases: dict[str, list[Case]] = {code: [] for code in KINDS}
-    columns = (year.items[name].tolist() for name in ("item", "role", "likely_key", "flags"))
+    columns = (
+        year.items[name].tolist() for name in ("item", "role", "model", "likely_key", "flags")
+    )
     decisions = year.tables["decisions"]
     decided = set(zip(decisions["action"], decisions["target"], strict=True))
-    for row, (item, role, likely_key, flags) in enumerate(zip(*columns, strict=True)):
+    for row, (item, role, model, likely_key, flags) in enumerate(zip(*columns, strict=True)):
         for text in flags:
             code, _, message = text.partition(": ")
-            action, target, value = _remedy(code, item, role, likely_key)
+            action, target, value = _remedy(code, item, role, model, likely_key)
             settled = (action, target) in decided and action != "rekey"
             settled |= code == "drift" and ("keep_anchor", item) in decided
             line = ""
@@ -138,7 +147,9 @@ def _kind(code: str) -> Kind:
     return KINDS.get(code) or Kind(code.replace("_", " ").capitalize(), "", _KEEP_OR_DROP)
 
 
-def _remedy(code: str, item: str, role: str, likely_key: str | None) -> tuple[str, str, str]:
+def _remedy(
+    code: str, item: str, role: str, model: str, likely_key: str | None
+) -> tuple[str, str, str]:
     """The action, target and value of the decision that settles a flag."""
     if not _kind(code).needs_decision or role not in ("scored", "pilot"):
         return "", "", ""
@@ -147,6 +158,8 @@ def _remedy(code: str, item: str, role: str, likely_key: str | None) -> tuple[st
         return "rekey", item, str(likely_key)
     if code == "drift":
         return "unanchor", item, ""
+    if code == "threshold_drift":
+        return ("" if model == "rating_scale" else "unanchor"), item, ""
     if code == "changed":
         return ("accept_review" if role == "scored" else ""), "changed_item", ""
     return ("unscore" if role == "scored" or code == "retired" else "retire"), item, ""
