@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pydantic import ValidationError
 
 from rasch_engine.errors import InputError
 from rasch_engine.formats.table import Block, Table
@@ -28,8 +29,8 @@ from rasch_engine.programme.manifest import (
     write_summary,
 )
 from rasch_engine.programme.results import write_table
-from rasch_engine.programme.settings import Settings, parse_settings
-from rasch_engine.programme.settings.config import read_yaml
+from rasch_engine.programme.settings import Settings
+from rasch_engine.programme.settings.config import explain, read_yaml
 from rasch_engine.programme.targets import check_target
 from rasch_engine.reporting.year_page import write_year_page
 from rasch_engine.steps.draft import computing, versions
@@ -103,10 +104,9 @@ def _settings(config: Path | None, options: dict[str, Any]) -> Settings:
     if isinstance(tree.get("columns"), dict) and "columns" in options:
         options = options | {"columns": tree["columns"] | options["columns"]}
     try:
-        return parse_settings(tree | options)
-    except InputError as error:
-        problems = (p.replace("config.yaml, settings.", "the setting ") for p in error.problems)
-        raise InputError(*problems) from None
+        return Settings.model_validate(tree | options)
+    except ValidationError as error:
+        raise InputError(*explain(error, Settings, "settings")) from None
 
 
 def _hints(files: Files) -> list[str]:
