@@ -195,6 +195,10 @@ class YearPlan:
             )
         return self.draft
 
+    @property
+    def has_released_files(self) -> bool:
+        return self.release is not None and self.release.manifest["inputs"] == self.inputs
+
     @cached_property
     def is_corrected(self) -> bool:
         """Whether it has no release, or other inputs, settings or bank than its release."""

@@ -157,7 +157,7 @@ def _differences(audit: ReleaseAudit) -> list[str]:
     items, candidates = read_table(folder, "items"), read_table(folder, "candidates")
     label = f"{release.label}/inputs"
     with computing(label):
-        administration = ingest(folder / "inputs", label, settings, bank.items)
+        administration = ingest(folder / "inputs", label, settings, bank.items, released=True)
         holds = administration.items["item"].isin(items["item"][items["holds_link"]]).to_numpy()
         tables = run_year(
             release.year,

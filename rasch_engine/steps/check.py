@@ -28,8 +28,9 @@ def check_programme(programme: Programme, only: str | None) -> Check:
     for exam in programme.exams(only):
         config = programme.config  # without settings, no file can be judged
         known = None
+        plans: list[YearPlan] = []
         try:
-            plans: list[YearPlan] = plan_exam(programme, exam)
+            plans = plan_exam(programme, exam)
             years = {plan.year: plan.data for plan in plans}
             items = load_incoming(plans[0].source, plans[0].settings).items
             known = items[_DECLARED] if len(items) else None
@@ -41,7 +42,8 @@ def check_programme(programme: Programme, only: str | None) -> Check:
         for year, (folder, label) in years.items():
             settings, previous = config.settings(exam, year, previous), year
             try:
-                administration = ingest(folder, label, settings, known)
+                released = any(p.year == year and p.has_released_files for p in plans)
+                administration = ingest(folder, label, settings, known, released=released)
             except InputError as error:
                 check.add(error)
                 complete = False

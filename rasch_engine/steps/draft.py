@@ -53,7 +53,9 @@ def write_draft(plan: YearPlan, target: Path) -> YearResult:
     with plan.reading() as plan, ThreadPoolExecutor(1) as beside:
         folder, label = plan.data
         bank = load_incoming(plan.source, plan.settings)
-        administration = ingest(folder, label, plan.settings, bank.items)
+        administration = ingest(
+            folder, label, plan.settings, bank.items, released=plan.has_released_files
+        )
         founding = plan.origin.verified("items.parquet") if plan.origin else None
         # Hashing a large file takes as long as calibrating it, and reading has left a core free.
         recipe = beside.submit(plan.recipe)

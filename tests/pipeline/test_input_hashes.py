@@ -52,13 +52,13 @@ def test_a_file_that_changes_while_it_is_read_leaves_no_draft(programme, monkeyp
     programme.add(2021, scores(spread("a", 10), 50, 1)).bank(spread("a", 10))
     path, ingest = programme.data() / name, draft.ingest
 
-    def interrupted(*arguments):
+    def interrupted(*arguments, **options):
         if not path.exists():
             programme.decide(2021, "unscore,a01,")
-            return ingest(*arguments)
+            return ingest(*arguments, **options)
         content = path.read_bytes()
         rewrite(path, content.replace(b",1", b",0", 1))
-        read = ingest(*arguments)
+        read = ingest(*arguments, **options)
         rewrite(path, content)  # so that its hash is the same before and after
         return read
 

@@ -19,7 +19,12 @@ __all__ = ["ingest", "ingest_file", "read_starting_bank"]
 
 
 def ingest(
-    folder: Path, label: str, settings: ReadingSettings, bank: pd.DataFrame | None
+    folder: Path,
+    label: str,
+    settings: ReadingSettings,
+    bank: pd.DataFrame | None,
+    *,
+    released: bool = False,
 ) -> Administration:
     """One year's folder, which messages call `label`. `bank` has item, max_score, model and key.
 
@@ -30,7 +35,7 @@ def ingest(
         for kind, paths in year_inputs(folder, label).items()
     }
     items, forms, decisions = (next(iter(files[k]), None) for k in ("items", "forms", "decisions"))
-    sources = Sources([*files["responses"]], items, forms, decisions, [*files["late"]])
+    sources = Sources([*files["responses"]], items, forms, decisions, [*files["late"]], released)
     if files["control"]:
         responses, described, settings = control_tables(files["control"][0], items, settings, bank)
         sources = replace(sources, responses=[responses], items=described)

@@ -10,6 +10,7 @@ from rasch_engine.formats.not_scores import describes_candidates, far_above
 from rasch_engine.formats.problems import Problems, quoted
 from rasch_engine.formats.text import whole_number
 from rasch_engine.models.arrays import Bools, Ints
+from rasch_engine.models.responses import Responses
 from rasch_engine.steps.ingest import plausible
 from rasch_engine.steps.ingest.items import NO_MAXIMUM, Item, key_text
 from rasch_engine.steps.ingest.labels import FIRST_ANSWER, Answers
@@ -49,9 +50,13 @@ class Checks:
         keys = {answer for item in items for key in item.keys for answer in key}
         self.alphabet = plausible.Alphabet(keys, self.seen)
 
-    def infer_maxima(self, name: str, totals: Bools) -> None:
-        """Where nothing gives an item's maximum, it is the highest score seen, if that is one."""
+    def infer_maxima(self, name: str, labels: Responses, persons: Bools, doubtful: Bools) -> None:
+        """Where nothing gives an item's maximum, it is the highest score seen, if that is one.
+
+        Only a column's heading says that a `doubtful` item is an item at all.
+        """
         scores = self.answers.as_score
+        totals = plausible.totals(labels, scores, persons)
         unknown = np.array([item.max_score is None for item in self.items])
         bare = unknown & np.array([not item.record and item.model != "rank" for item in self.items])
         used = self.used & bare[:, None]
@@ -77,14 +82,25 @@ class Checks:
             ),
         )
         self.used &= ~far
+        counts = np.where(self.used & (scores >= 0), self.counts, 0)
+        slips = plausible.slips(scores, np.where(self.used, self.counts, 0)) & used
         self._report(
             "lone scores above 1",
-            plausible.slips(scores, np.where(self.used, self.counts, 0)) & used,
+            slips,
             lambda item: (
                 "stands alone among scores of 0 and 1, and would become the item's maximum. Mend "
                 "the cell, or if it is a score, give each item's max_score in items.csv."
             ),
         )
+        doubtful = doubtful & bare & ~slips.any(axis=1)
+        for at in np.flatnonzero(plausible.coded(labels, scores, counts, persons, doubtful)):
+            codes = np.unique(scores[counts[at] > 0])
+            self.problems.add(
+                "undeclared columns",
+                f"{name}: the column {self.items[at].id!r} holds {codes[0]} to {codes[-1]} and "
+                f"never 0, so it looks like codes and not scores. {NOT_AN_ITEM} If it is an item, "
+                "list the items in items.csv, with its max_score.",
+            )
         found = scores[self.used.any(axis=0)]
         if 0 not in found and (used & ~far & (scores > 1)).any():
             self.problems.add(

@@ -19,6 +19,9 @@ _DIGITS = {*"0123456789"}
 _MANY_RESPONSES = 100
 _ROWS_SUMMED = 200
 _FEWEST_SUMS = 15  # of 2 or more; fewer could equal an essay's score by chance
+_FEWEST_CODES = 30  # among fewer answers, a score may well be missing
+_FEWEST_CORRELATED, _LEAST_CORRELATION = 200, 0.1
+_COMMONEST_SHARE = 0.8  # an item on which more score alike correlates with little
 
 
 def totals(labels: Responses, scores: Ints, persons: Bools) -> Bools:
@@ -28,6 +31,34 @@ def totals(labels: Responses, scores: Ints, persons: Bools) -> Bools:
     is_sum = 2 * score == sum_by(row, score)[row]
     agreeing = np.bincount(item[is_sum & (score > 1)], minlength=labels.n_items)
     return (agreeing >= _FEWEST_SUMS) & (np.bincount(item[~is_sum], minlength=labels.n_items) == 0)
+
+
+def coded(labels: Responses, scores: Ints, counts: Ints, persons: Bools, doubtful: Bools) -> Bools:
+    """Which `doubtful` columns hold codes counted from 1, as for sex or region, and not scores.
+
+    An essay's marks may start at 1 too, but they rise with the other scores. Two codes, such as
+    repeater and first attempt, can do that as well, so among 0s and 1s they never pass.
+    `counts` is items by labels, of answers that are scores.
+    """
+    used, n = counts > 0, counts.sum(axis=1)
+    has_zero, highest = used[:, scores == 0].any(axis=1), (used * scores).max(axis=1)
+    doubtful = doubtful & ~has_zero & (highest > 1) & (n >= _FEWEST_CODES) & has_zero.any()
+    found = doubtful & (highest == 2) & (highest[has_zero] <= 1).all()
+    telling = (n >= _FEWEST_CORRELATED) & (counts.max(axis=1) <= _COMMONEST_SHARE * n)
+    if len(suspects := np.flatnonzero(doubtful & telling & ~found)):
+        table, alike = np.maximum(scores, 0)[None], np.zeros((1, labels.n_items))
+        scored = labels.recode(table, alike, np.zeros(labels.n_persons)).select(persons=persons)
+        found[suspects] = [_item_rest(scored, at) < _LEAST_CORRELATION for at in suspects]
+    return found
+
+
+def _item_rest(scored: Responses, item: int) -> float:
+    """The correlation of an item's scores with the mean of each person's others."""
+    own = scored.select(items=np.arange(scored.n_items) == item)
+    took, others = np.diff(own.start) > 0, np.maximum(np.diff(scored.start) - 1, 1)
+    rest = (scored.raw_scores - own.raw_scores) / others
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return float(np.corrcoef(own.values, rest[took])[0, 1])
 
 
 def slips(scores: Ints, counts: Ints) -> Bools:

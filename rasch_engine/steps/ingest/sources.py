@@ -34,6 +34,7 @@ class Sources:
     forms: File | None = None
     decisions: File | None = None
     late: list[File | Table] = field(default_factory=list)
+    released: bool = False  # a release scored these very files, so which are items is settled
 
 
 @dataclass

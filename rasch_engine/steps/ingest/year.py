@@ -20,7 +20,6 @@ from rasch_engine.steps.ingest.forms import Form
 from rasch_engine.steps.ingest.items import NO_MAXIMUM, Item, key_text
 from rasch_engine.steps.ingest.labels import OMITTED, Answers
 from rasch_engine.steps.ingest.marking import marking
-from rasch_engine.steps.ingest.plausible import totals
 from rasch_engine.steps.ingest.sample import in_sample
 from rasch_engine.steps.ingest.sources import Read, Sources, read_sources
 from rasch_engine.steps.ingest.testlets import check_testlets, join_testlets
@@ -36,7 +35,7 @@ def ingest_sources(
         _inherit(read.items, bank)
         _mark_candidates(read, targets, settings, problems)
         check_testlets(read.items, read.forms, problems)
-        _check_responses(read, problems)
+        _check_responses(read, _doubtful(read, banked) & (not sources.released), problems)
     problems.stop_if_any()
 
     answers = read.vocabulary.answers()
@@ -86,7 +85,13 @@ def _mark_candidates(
     table["in_sample"] = in_sample(table, eligible, wanted, settings.attributes, problems)
 
 
-def _check_responses(read: Read, problems: Problems) -> None:
+def _doubtful(read: Read, banked: Ids) -> Bools:
+    """The columns of a wide file that neither the bank nor a form knows as items."""
+    by_heading = read.readers[0].sheets[0].layout == "wide" and not read.forms
+    return np.array([by_heading and banked.find(item.id) is None for item in read.items], bool)
+
+
+def _check_responses(read: Read, doubtful: Bools, problems: Problems) -> None:
     """Late responses are judged by the others, and never the other way round."""
     answers, name = read.vocabulary.answers(), read.readers[0].sheets[0].name
     pairs = len(read.items) * len(answers)
@@ -100,7 +105,7 @@ def _check_responses(read: Read, problems: Problems) -> None:
         )
 
     checks = checks_of(counted & ~late)
-    checks.infer_maxima(name, totals(read.labels, answers.as_score, counted & ~late))
+    checks.infer_maxima(name, read.labels, counted & ~late, doubtful)
     checks.keys(read.vocabulary.declared)
     checks.codes(read.vocabulary.declared)
     checks.responses()
