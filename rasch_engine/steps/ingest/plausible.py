@@ -45,9 +45,9 @@ def coded(labels: Responses, scores: Ints, counts: Ints, persons: Bools, doubtfu
     doubtful = doubtful & ~has_zero & (highest > 1) & (n >= _FEWEST_CODES) & has_zero.any()
     found = doubtful & (highest == 2) & (highest[has_zero] <= 1).all()
     telling = (n >= _FEWEST_CORRELATED) & (counts.max(axis=1) <= _COMMONEST_SHARE * n)
-    if len(suspects := np.flatnonzero(doubtful & telling & ~found)):
-        table, alike = np.maximum(scores, 0)[None], np.zeros((1, labels.n_items))
-        scored = labels.recode(table, alike, np.zeros(labels.n_persons)).select(persons=persons)
+    if suspects := np.flatnonzero(doubtful & telling & ~found).tolist():
+        variant, form = np.zeros((1, labels.n_items), int), np.zeros(labels.n_persons, int)
+        scored = labels.recode(np.maximum(scores, 0)[None], variant, form).select(persons=persons)
         found[suspects] = [_item_rest(scored, at) < _LEAST_CORRELATION for at in suspects]
     return found
 
