@@ -14,6 +14,7 @@ from rasch_engine.formats.table import BLOCK_CELLS, HEADER_WITHIN, Block, Table,
 from rasch_engine.formats.text import Conventions, cell_text, clean
 
 _INDEX = "__index_level_"  # how pandas names an index that has no name
+_TRANSPORT_RECORD = 80  # bytes
 
 
 @contextmanager
@@ -66,8 +67,9 @@ class Workbook(Table):
             if any({*required} <= {*style.ours(row)} for row in top)
         ]
         if len(tables) > 1:
+            each = f"a column {required[0]!r}" if required else "something in them"
             raise InputError(
-                f"{name}: the sheets {listed(tables)} each have a column {required[0]!r}. "
+                f"{name}: the sheets {listed(tables)} each have {each}. "
                 "Keep one such sheet in a workbook, and hide the others or move them out."
             )
         title = list(tops)[which]
@@ -121,6 +123,12 @@ class Statistical(Table):
                 "Install it with: pip install 'rasch-engine[stats]'"
             ) from None
         suffix = path.suffix.lower()
+        # A transport file does not count its rows, so half of one would read without complaint.
+        if suffix == ".xpt" and path.stat().st_size % _TRANSPORT_RECORD:
+            raise InputError(
+                f"{name} is not a whole SAS transport file, and may have been cut short. "
+                "Export or copy it again."
+            )
         read: dict[str, Callable[..., Any]] = {
             ".sas7bdat": pyreadstat.read_sas7bdat,
             ".xpt": pyreadstat.read_xport,

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import xlsxwriter
 from ingest.years import everything, scores
+from programmes import Folder
 
 CLEAN = {
     "responses": "candidate,form,site,q1,q2,q3\nZoë,1,Köln,A,2,\n李,2,Köln,,0,B\n007,1,Graz,C,,\n",
@@ -113,6 +114,24 @@ def test_workbooks(same, refusal):
     assert "row 4, column 'a'" in refusal(files={"responses.xlsx": workbook("candidate,a\np,x")})
 
 
+def test_two_sheets_with_no_column_to_tell_them_by(tmp_path):
+    workbook("a,b\n1,0", "Notes")(tmp_path / "marks.xlsx")
+    outcome = Folder(tmp_path).rasch("calibrate", "marks.xlsx", "--numbered", status=1)
+    assert "the sheets 'Sheet1', 'Sheet2' each have something in them" in outcome.err
+
+
+def test_a_column_of_mixed_cells_reads_as_each_was_typed(read):
+    def write(path):
+        with xlsxwriter.Workbook(path) as book:
+            sheet = book.add_worksheet()
+            sheet.write_column(0, 0, ["candidate", 1, True, 2.5])
+            sheet.write_column(0, 1, ["a", 1, "0", None])
+
+    year = read(files={"responses.xlsx": write}, blank="omitted")
+    assert year.candidates["candidate"].tolist() == ["1", "True", "2.5"]
+    assert scores(year.scored) == [[1], [0], [-1]]
+
+
 def test_a_failed_formula_is_not_a_blank(refusal):
     def write(path):
         with xlsxwriter.Workbook(path) as book:
@@ -143,6 +162,15 @@ def test_parquet(same, change):
 def test_spss_and_sas(same, ending, writer):
     write = getattr(pytest.importorskip("pyreadstat"), writer)
     same({f"responses.{ending}": lambda path: write(frame(CLEAN["responses"]), str(path))})
+
+
+def test_a_transport_file_that_was_cut_short(refusal):
+    def write(path):
+        table = frame("candidate,a\n" + "".join(f"p{n},{n % 2}\n" for n in range(50)))
+        pytest.importorskip("pyreadstat").write_xport(table, str(path))
+        path.write_bytes(path.read_bytes()[:-100])
+
+    assert "may have been cut short" in refusal(files={"responses.xpt": write})
 
 
 def test_spss_missing_values_stay_codes(read):
