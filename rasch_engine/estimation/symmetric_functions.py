@@ -10,13 +10,16 @@ The transform's length and highest frequency follow from tail bounds, with error
 """
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
 
 import numpy as np
 
 from rasch_engine.models.arrays import Floats, Ints, compiled
+from rasch_engine.models.cores import in_parts
 from rasch_engine.models.groups import ScoreGroups
 from rasch_engine.models.items import ItemParameters
-from rasch_engine.models.kernel import Kernel, measure_for_score, probabilities
+from rasch_engine.models.kernel import Kernel, expected_score, measure_for_score, probabilities
 
 _TAIL = 30.0
 _REACH = 3.5  # how many SDs from its expected score a measure serves
@@ -46,26 +49,21 @@ def conditional(
     """
     chosen = np.flatnonzero(weight)
     n_columns = int(column.max(initial=-1)) + 1
-    result = Conditional(
-        np.full(len(groups), -np.inf),
-        np.zeros(n_columns),
-        np.zeros((n_columns, n_columns) if information else (0, 0)),
-    )
-    result.log_gamma[chosen] = _sweep(
-        parameters.kernel,
-        *parameters.score_range,
-        groups.sets.start,
-        groups.sets.items,
-        groups.item_set[chosen],
-        groups.raw_score[chosen],
-        weight[chosen],
-        column,
-        value,
-        parameters.models.width,
-        result.expected,
-        result.information,
-    )
-    return result
+    kernel, score_range, sets = parameters.kernel, parameters.score_range, groups.sets
+    logs = np.full(len(groups), -np.inf)
+
+    def add(part: slice) -> tuple[Floats, Floats]:
+        some = chosen[part]
+        sums = np.zeros(n_columns), np.zeros((n_columns, n_columns) if information else (0, 0))
+        logs[some] = _sweep(
+            kernel, *score_range, sets.start, sets.items, groups.item_set[some],
+            groups.raw_score[some], weight[some], column, value, parameters.models.width, *sums,
+        )  # fmt: skip
+        return sums
+
+    steps = 10 * parameters.models.width * groups.cells
+    expected, matrices = zip(*in_parts(add, len(chosen), steps), strict=True)
+    return Conditional(logs, reduce(iadd, expected), reduce(iadd, matrices))
 
 
 def log_gamma(groups: ScoreGroups, parameters: ItemParameters) -> Floats:
@@ -107,12 +105,13 @@ def _sweep(
         while raw_score[stop - 1] > centre + reach:
             stop -= 1
 
-        log_normaliser = adjacent = 0.0
+        log_normaliser = 0.0
         for item in items:
             log_normaliser += probabilities(kernel, item, measure, p[start[item] :])
-            for c in range(start[item] + 1, start[item + 1]):
-                adjacent += p[c - 1] * p[c]
-        period, turns = _frequencies(high - low, jump, variance, adjacent, reach, width)
+        tail = _tail(kernel, items, measure, log_normaliser, variance, jump, scratch)
+        # An odd length avoids w = pi, where an item with even chances has a factor of zero.
+        period = min(high - low + 1, int(tail + reach) + 1) | 1
+        turns = _turns(period, _highest_frequency(start, items, p), width)
         shares = _score_shares(start, items, p, turns, period, raw_score[g:stop])
 
         served = 0
@@ -134,24 +133,57 @@ def _sweep(
 
 
 @compiled
-def _frequencies(
-    span: int, jump: int, variance: float, adjacent: float, reach: float, width: int
-) -> tuple[int, Floats]:
-    """The transform's length, and cos and sin of k w for each category k and frequency w."""
-    # Bernstein's inequality bounds the scores that would fold onto those being read.
+def _tail(
+    kernel: Kernel, items: Ints, measure: float, log_normaliser: float, variance: float, jump: int,
+    scratch: Floats,
+) -> float:  # fmt: skip
+    """How far from its mean a raw score must be, to fold onto the others without harm."""
     linear = _TAIL * jump / 3
-    tail = linear + np.sqrt(linear**2 + 2 * _TAIL * variance)
-    # An odd length avoids w = pi, where an item with even chances has a factor of zero.
-    period = min(span + 1, int(tail + reach) + 1) | 1
-    # The product's size is at most exp(-(1 - cos w) sum P[k-1] P[k]); two items may be left out.
-    drop = _TAIL / max(adjacent - 0.5, 1e-9)
-    top = np.arccos(1 - drop) if drop < 2 else np.pi
+    bernstein = linear + np.sqrt(linear**2 + 2 * _TAIL * variance)
+    if jump <= 1 or linear**2 < _TAIL * variance:
+        return bernstein
+    # Where one item's range is large beside the SD, Chernoff's bound is much closer.
+    tilt, above, below = min(np.sqrt(2 * _TAIL / variance), 1.0), 0.0, 0.0
+    for item in items:
+        above += probabilities(kernel, item, measure + tilt, scratch)
+        below += probabilities(kernel, item, measure - tilt, scratch)
+    shift = tilt * expected_score(kernel, items, measure, scratch)[0]
+    return min(bernstein, (_TAIL + max(above - shift, below + shift) - log_normaliser) / tilt)
+
+
+@compiled
+def _highest_frequency(start: Ints, items: Ints, p: Floats) -> float:
+    """Above it the product of the items' factors is negligible, even with two of them left out."""
+    adjacent = variation = 0.0
+    for item in items:
+        variation += p[start[item]] + p[start[item + 1] - 1]
+        for c in range(start[item] + 1, start[item + 1]):
+            adjacent += p[c - 1] * p[c]
+            variation += abs(p[c] - p[c - 1])
+    # With s = sin(w / 2), a factor's size is at most exp(-2 s^2 sum P[k-1] P[k]),
+    sine = np.sqrt(_TAIL / max(2 * adjacent - 1, 1e-9))
+    # and at most sum |P[k] - P[k-1]| / 2 s, which is the closer bound for many categories.
+    others = len(items) - 2
+    if others > 0:
+        sine = min(sine, variation / (2 * others) * np.exp(_TAIL / others))
+    return 2 * np.arcsin(min(sine, 1.0))
+
+
+@compiled
+def _turns(period: int, top: float, width: int) -> Floats:
+    """Cos and sin of k w, for each category k and each frequency w up to `top`."""
     turns = np.empty((width, 2, min(period // 2, int(top * period / (2 * np.pi))) + 1))
+    circle = np.empty((2, min(period, width * turns.shape[2])))
+    for at in range(circle.shape[1]):
+        circle[0, at], circle[1, at] = (
+            np.cos(2 * np.pi * at / period),
+            np.sin(2 * np.pi * at / period),
+        )
     for k in range(width):
         for q in range(turns.shape[2]):
-            angle = 2 * np.pi * (k * q % period) / period
-            turns[k, 0, q], turns[k, 1, q] = np.cos(angle), np.sin(angle)
-    return period, turns
+            at = k * q % period
+            turns[k, 0, q], turns[k, 1, q] = circle[0, at], circle[1, at]
+    return turns
 
 
 @compiled
