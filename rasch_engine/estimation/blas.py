@@ -19,8 +19,16 @@ def one_blas_thread() -> Iterator[None]:
     # A stack, so that whichever thread leaves last restores what the first one found.
     with _lock:
         _limits.append(_blas.limit(limits=1))
+        _give_up_control()
     try:
         yield
     finally:
         with _lock:
             _limits.pop().restore_original_limits()
+            _give_up_control()
+
+
+def _give_up_control() -> None:
+    """Once a thread has set a limit, threadpoolctl ignores the others until it leaves a `with`."""
+    with _blas.limit():
+        pass
