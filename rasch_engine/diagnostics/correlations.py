@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from rasch_engine.diagnostics.measured import Measured
 from rasch_engine.models.arrays import Bools, Floats, Ints, compiled
+from rasch_engine.models.cores import bounds, in_parts
 from rasch_engine.models.kernel import Kernel, item_moments
+from rasch_engine.models.lanes import prefetch
 
 MOST_UNEXPECTED = 100
 
@@ -28,11 +30,18 @@ def correlate(measured: Measured, items: Bools | None = None) -> Correlations:
     """For the `items`, by default all."""
     responses, parameters, measures = measured.responses, measured.parameters, measured.measures
     wanted = ~measured.extreme_items & (True if items is None else items)
-    sums, worst = np.zeros((responses.n_items, 9)), np.zeros(responses.n_persons)
-    _sum_products(
-        parameters.kernel, *responses.arrays, *measured.groups.members,
-        measures.measure, measures.extreme, wanted, parameters.models.width, sums, worst,
-    )  # fmt: skip
+    (member_start, members), worst = measured.groups.members, np.zeros(responses.n_persons)
+    kernel, arrays, width = parameters.kernel, responses.arrays, parameters.models.width
+
+    def add(part: slice) -> Floats:
+        sums = np.zeros((responses.n_items, 9))
+        _sum_products(
+            kernel, *arrays, member_start[bounds(part)], members,
+            measures.measure[part], measures.extreme[part], wanted, width, sums, worst,
+        )  # fmt: skip
+        return sums
+
+    sums = np.sum(in_parts(add, len(measured.groups), len(responses.values)), axis=0)
     n, b, bb, x, xx, xb, e, ee, eb = sums.T
     columns = {
         "point_measure": correlation(n, x, b, xx, bb, xb),
@@ -92,7 +101,9 @@ def _sum_products(
                     mean, variance = item_moments(kernel, item, measure, scratch)
                 means[at], variances[at] = mean, variance
                 weights[at] = 0.0 if extreme[group] else 1 / max(variance, 1e-30)
-        for person in persons:
+        for place, person in enumerate(persons):
+            soon = members[min(member_start[group] + place + 2, len(members) - 1)]
+            prefetch(values, start[soon], start[soon + 1])
             mine, largest = values[start[person] : start[person + 1]], 0
             for at in range(len(mine)):
                 x = float(mine[at])

@@ -114,8 +114,8 @@ def compare(before: Version, after: Version) -> Changes:
             for file in _differences("file", old["inputs"], new["inputs"])
         ],
         settings=_differences("setting", *(dict(flattened(tree)) for tree in settings)),
-        decisions=[{"change": "removed"} | row for row in decided[0] if row not in decided[1]]
-        + [{"change": "added"} | row for row in decided[1] if row not in decided[0]],
+        decisions=[{"change": "removed"} | row for row in _lacking(decided[0], decided[1])]
+        + [{"change": "added"} | row for row in _lacking(decided[1], decided[0])],
         bank_changed=_incoming_bank(old) != _incoming_bank(new),
         raw_cuts=_differences("form", *cuts),
         summaries=(read_summary(before.folder), read_summary(after.folder)),
@@ -203,6 +203,11 @@ def _unequal(one: Any, other: Any) -> bool:
     if isinstance(one, np.ndarray) or isinstance(other, np.ndarray):
         return np.shape(one) != np.shape(other) or not np.allclose(one, other, 0, MOVED, True)
     return bool(one != other)
+
+
+def _lacking(rows: list[Json], others: list[Json]) -> list[Json]:
+    known = {frozenset(row.items()) for row in others}
+    return [row for row in rows if frozenset(row.items()) not in known]
 
 
 def _incoming_bank(manifest: Json) -> Json:
