@@ -171,7 +171,8 @@ def _subscores(administration: Administration, scored: Scored) -> Findings:
     rows, area_of_row, *values = map(np.concatenate, zip(*parts, strict=True))
     columns: Columns = {}
     for name in ("candidate", "sitting"):
-        columns[name] = administration.candidates[name].array.take(rows)
+        # Made Arrow text once for each candidate, not once for each area.
+        columns[name] = administration.candidates[name].astype("string[pyarrow]").array.take(rows)
     columns["content"] = pd.Categorical.from_codes(area_of_row, areas)
     columns |= dict(zip(("raw_score", "max_score", "measure", "se"), values, strict=True))
     table = pd.DataFrame(columns, copy=False)
