@@ -10,10 +10,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from rasch_engine import __version__
 from rasch_engine.errors import EstimationError
-from rasch_engine.estimation.blas import one_blas_thread
 from rasch_engine.programme.columns import numbers
 from rasch_engine.programme.durable import replacing
 from rasch_engine.programme.manifest import (
@@ -41,9 +41,11 @@ def versions() -> dict[str, str]:
 @contextmanager
 def computing(label: str) -> Iterator[None]:
     """Name the folder in an estimator's message, and round alike on any number of cores."""
+    # Never restored: threadpoolctl heeds only the first thread that sets a limit, so a year in
+    # another thread could not set it again.
+    threadpool_limits(1, "blas")
     try:
-        with one_blas_thread():
-            yield
+        yield
     except EstimationError as error:
         raise EstimationError(*(f"{label}: {problem}" for problem in error.problems)) from None
 
