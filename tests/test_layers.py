@@ -13,7 +13,7 @@ NUMERICAL = LAYERS[LAYERS.index("linking") :]
 # zlib and pathlib give the kernel's checksum to Numba's cache.
 ALLOWED = {
     "models/arrays.py": {"pathlib", "zlib"},
-    "models/cores.py": {"concurrent"},
+    "models/cores.py": {"concurrent", "os"},
     "estimation/blas.py": {"threading", "threadpoolctl"},
 }
 FOR_ARRAYS = {

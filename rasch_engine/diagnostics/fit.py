@@ -171,8 +171,10 @@ def _sum_dichotomies(
 ) -> None:  # fmt: skip
     """The same sums, faster: C = W - 3 W^2, and the log likelihood is (x - E)(B - D)."""
     # One more item, which is not judged, fills the last lanes.
-    odds, counts = np.append(kernel[2], 1.0), np.append(1.0 - skipped, 0.0)
-    difficulty, room = np.log(odds), len(odds) + LANES
+    room = len(skipped) + LANES
+    odds, difficulty, counts = np.zeros(room), np.zeros(room), np.zeros(room)
+    for each, value in enumerate(kernel[2]):
+        odds[each], difficulty[each], counts[each] = value, np.log(value), not skipped[each]
     p, w, weight, logit = np.zeros(room), np.zeros(room), np.zeros(room), np.zeros(room)
     judged, miss, right = np.zeros(room), np.zeros(room), np.zeros(room)
     items = np.empty(room, np.int32)

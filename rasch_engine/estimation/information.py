@@ -94,7 +94,7 @@ def invert(information: Floats, design: Design, *, centred: bool) -> Inverse:
     origin = np.where(design.is_difficulty, float(centred), 0.0)
     weights = origin / max(origin.sum(), 1)
     if is_whole(information):
-        matrix = design.by_parameter(design.by_parameter(information).T)
+        matrix = design.by_parameter(design.by_parameter(information).T).copy("F")
         whole = _invert_whole(matrix, origin, weights)
         return Inverse(lambda slope: whole @ slope, lambda a, b: whole[a, b], whole)
     blocks = _invert_blocks(information, design)
@@ -107,23 +107,26 @@ def invert(information: Floats, design: Design, *, centred: bool) -> Inverse:
 
 
 def _invert_whole(information: Floats, origin: Floats, weights: Floats) -> Floats:
+    """`information` is overwritten."""
+
     def projected(matrix: Floats) -> Floats:
         if origin.any():
-            matrix = matrix - np.outer(origin, weights @ matrix)
+            matrix -= np.outer(origin, weights @ matrix)
             matrix -= np.outer(matrix @ weights, origin)
         return matrix
 
     scale = np.abs(np.diag(information)).mean()
-    matrix = projected(information) + scale * np.outer(origin, weights)
+    matrix = projected(information)
+    if origin.any():
+        matrix += scale * np.outer(origin, weights)
     matrix[np.diag_indices_from(matrix)] += _RIDGE + 1e-13 * scale
     factor, failed = linalg.lapack.dpotrf(matrix, lower=True)
     if failed:
         sizes, axes = linalg.eigh(matrix)
         return projected((axes / np.maximum(np.abs(sizes), _RIDGE)) @ axes.T)
-    lower = linalg.lapack.dpotri(factor, lower=True)[0]
-    covariance = lower + lower.T
-    covariance[np.diag_indices_from(covariance)] /= 2
-    return projected(covariance)
+    upper = linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0].T
+    _mirror(upper)
+    return projected(upper)
 
 
 def _invert_blocks(blocks: Floats, design: Design) -> Inverse:

@@ -108,7 +108,7 @@ def _sweep(
         log_normaliser = 0.0
         for item in items:
             log_normaliser += probabilities(kernel, item, measure, p[start[item] :])
-        tail = _tail(kernel, items, measure, log_normaliser, variance, jump, scratch)
+        tail = _tail(kernel, items, measure, log_normaliser, variance, int(jump), scratch)
         # An odd length avoids w = pi, where an item with even chances has a factor of zero.
         period = min(high - low + 1, int(tail + reach) + 1) | 1
         turns = _turns(period, _highest_frequency(start, items, p), width)
