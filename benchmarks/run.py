@@ -75,9 +75,10 @@ class Bench:
             seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output
         )
 
-    def median(self, run: Callable[[], Timing]) -> Timing:
-        runs = [run() for _ in range(self.options.runs)]
-        return Timing(statistics.median(r.seconds for r in runs), max(r.megabytes for r in runs))
+    def median(self, run: Callable[[], Timing], *, peer: bool = False) -> Timing:
+        runs = [run() for _ in range(self.options.peer_runs if peer else self.options.runs)]
+        seconds = statistics.median(r.seconds for r in runs)
+        return Timing(seconds, max(r.megabytes for r in runs), values=runs[-1].values)
 
     def make(self, name: str) -> None:
         o = self.options
@@ -163,7 +164,7 @@ class Bench:
         self.line(row, "rasch run", self.whole_run, ours=True)
         self.line(row, "floor: PyArrow reads the responses", partial(self.program, "read"))
         if row in ("run", "years") and self.peers("TAM") and self.ours:
-            self.line(row, "an R script with TAM", self.r_script)
+            self.line(row, "an R script with TAM", partial(self.median, self.r_script, peer=True))
         if row == "years":
             idle = partial(self.median, partial(self.execute, *RASCH, "run"))
             self.line("idle", "rasch run, with nothing to do", idle, ours=True)
@@ -187,14 +188,19 @@ class Bench:
             )
             return Timing(whole.seconds / replications, whole.megabytes)
 
-        self.line(row, "rasch study, for each replication of 21 years", run, ours=True)
+        self.line(
+            row,
+            "rasch study, for each replication of 21 years",
+            partial(self.median, run),
+            ours=True,
+        )
         if self.peers("TAM"):
             self.execute(*WORKLOADS, "study", "--seed", self.options.seed)
             self.fresh_run()
             self.execute(*WORKLOADS, "results")
 
             def tam() -> Timing:
-                year = self.r_script(1)
+                year = self.median(partial(self.r_script, 1), peer=True)
                 return Timing(21 * year.seconds, year.megabytes, "21 times one year")
 
             self.line(row, "an R script with TAM", tam)
@@ -202,16 +208,15 @@ class Bench:
     def compile(self, row: str) -> None:
         self.execute(*RASCH, "init", "demo", "--demo")
 
-        def run() -> Timing:
-            for made in ("results", "reports"):
-                shutil.rmtree(self.folder / "demo" / made, ignore_errors=True)
-            timing = self.execute(
-                *RASCH, "run", "-C", "demo", NUMBA_CACHE_DIR=str(self.folder / "cache")
-            )
-            return Timing(timing.seconds, timing.megabytes)
+        def run(*made: str) -> Timing:
+            for name in ("results", "reports", *made):
+                shutil.rmtree(self.folder / "demo" / name, ignore_errors=True)
+            cache = str(self.folder / "demo" / "compiled")
+            return self.execute(*RASCH, "run", "-C", "demo", NUMBA_CACHE_DIR=cache)
 
-        self.line(row, "the demo's first run, which compiles", run, ours=True)
-        self.line(row, "the same run again", run)
+        first = partial(self.median, partial(run, "compiled"))
+        self.line(row, "the demo's first run, which compiles", first, ours=True)
+        self.line(row, "the same run again", partial(self.median, run))
 
 
 ROWS: dict[str, tuple[Callable[[Bench, str], None], str]] = {
