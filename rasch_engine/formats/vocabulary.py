@@ -142,14 +142,22 @@ def _number(
     slots: Ints, single: Ints, kept_start: Ints, kept: Ints, count: int,
 ) -> tuple[int, int]:  # fmt: skip
     """Number the strings from `done` on, until one does not fit. Returns `done` and `count`."""
-    mask = len(slots) - 1
+    mask, number = len(slots) - 1, np.int32(-1)
+    last = (np.int64(0), np.uint64(0), np.uint64(0))  # its length, first word and last word
     for row in range(done, len(numbers)):
         first, stop = np.int64(start[np.uint64(row)]), np.int64(start[np.uint64(row + 1)])
         length = stop - first
         if length <= 1:
             slot = np.int64(data[np.uint64(first)]) if length else np.int64(256)
             number = single[np.uint64(slot)]
+            last = (length, last[1], last[2])
         else:
+            # A long file repeats a candidate row after row, which spares the search.
+            this = (length, _word(data, first, stop), _word(data, max(first, stop - _WORD), stop))
+            if length <= 2 * _WORD and this == last:
+                numbers[np.uint64(row)] = number
+                continue
+            last = this
             slot = _slot(data, first, stop, mask)
             while True:
                 number = slots[np.uint64(slot)]

@@ -167,8 +167,9 @@ def _recode(
         items, variants = set_items[set_start[item_set[person]] :], variant[form[person]]
         mine, new = values[start[person] :], out[start[person] :]
         for at in range(start[person + 1] - start[person]):
-            new[at] = table[variants[items[at]], mine[at]]
-            dropped += new[at] < 0
+            value = table[np.uint32(variants[np.uint32(items[at])]), np.uint16(mine[at])]
+            new[at] = value
+            dropped += value < 0
     return dropped
 
 

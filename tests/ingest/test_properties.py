@@ -108,6 +108,16 @@ def test_a_vocabulary_numbers_texts_as_a_dict_does(blocks, many):
         assert codes.tolist() == [truth.setdefault(text or "", len(truth)) for text in block]
 
 
+def test_neighbours_that_differ_in_one_letter_get_other_codes():
+    texts = []
+    for length in range(1, 27):
+        for at in range(length):
+            texts += ["a" * length, "a" * length, "a" * at + "b" + "a" * (length - at - 1)]
+    numbers = {}
+    vocabulary = Vocabulary(lambda text: numbers.setdefault(text, len(numbers)))
+    assert vocabulary.encode(pa.array(texts)).tolist() == [numbers[text] for text in texts]
+
+
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_a_file_may_be_cut_into_pieces_anywhere(read, monkeypatch, newline):
     rows = [f'p{n},{n % 2},"one{newline}two, ""three"""{newline} ' for n in range(4)]

@@ -24,7 +24,8 @@ from rasch_engine.steps.ingest.roster import Names
 from rasch_engine.steps.ingest.sheets import Sheet
 
 # Rows wait in bins of this many persons, at six bytes a row, and are sorted a bin at a time.
-BIN = 1000
+# With a power of two, the sort writes to places that compete for one part of the cache.
+BIN = 4000
 
 
 class LongReader(Reader):
