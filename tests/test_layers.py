@@ -14,7 +14,6 @@ NUMERICAL = LAYERS[LAYERS.index("linking") :]
 ALLOWED = {
     "models/arrays.py": {"pathlib", "zlib"},
     "models/cores.py": {"concurrent", "os"},
-    "estimation/blas.py": {"threading", "threadpoolctl"},
 }
 FOR_ARRAYS = {
     *("collections", "contextlib", "dataclasses", "enum", "functools", "itertools", "math"),

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from rasch_engine.diagnostics.flags import estimation_flags, flag_lists
 from rasch_engine.diagnostics.measured import Measured
 from rasch_engine.diagnostics.misfit import misfit_flags
 from rasch_engine.errors import EstimationError, InputError, listed
-from rasch_engine.estimation.blas import one_blas_thread
 from rasch_engine.estimation.calibration import Calibration
 from rasch_engine.estimation.choice import ESTIMATORS, choose_estimator, is_individual, is_targeted
 from rasch_engine.estimation.estimates import Estimates
@@ -29,7 +29,8 @@ from rasch_engine.scoring.measures import Measures, measure_groups, warm_measure
 __all__ = ["Fit", "calibrate"]
 
 
-@one_blas_thread()
+# Idle BLAS threads spin on the cores that our own loops need.
+@threadpool_limits.wrap(1, "blas")
 def calibrate(
     scores: Any,
     anchors: Any = None,
