@@ -212,7 +212,12 @@ class YearPlan:
         """In what it is made from or, under newer software, in an item value or a score."""
         if self.release is None or self.is_corrected:
             return True
-        return self.draft is not None and self.draft["values"] != self.release.manifest["values"]
+        if self.draft is None or self.draft["values"] == self.release.manifest["values"]:
+            return False
+        from rasch_engine.programme.values import same_values  # it imports pandas
+
+        released = self.release.verified("items.parquet", "candidates.parquet")
+        return not same_values(self.results, released)
 
     @property
     def _rests_on_stale_draft(self) -> bool:

@@ -19,8 +19,7 @@ from rasch_engine.programme.manifest import (
 )
 from rasch_engine.programme.results import read_table
 from rasch_engine.programme.settings import parse_settings
-
-MOVED = 1e-6  # logits; a smaller difference is rounding
+from rasch_engine.programme.values import unmoved
 
 _REVERSALS = ("pass_to_fail", "fail_to_pass", "withdrawn")
 _WAYS = (*_REVERSALS, "newly_classified")
@@ -193,7 +192,7 @@ def _moved(
 
 def _differs(before: pd.Series, after: pd.Series) -> Bools:
     if pd.api.types.is_numeric_dtype(before) and pd.api.types.is_numeric_dtype(after):
-        return ~np.isclose(numbers(before), numbers(after), 0, MOVED, equal_nan=True)
+        return ~unmoved(numbers(before), numbers(after))
     return np.array(
         [_unequal(*pair) for pair in zip(texts(before), texts(after), strict=True)], bool
     )
@@ -201,7 +200,7 @@ def _differs(before: pd.Series, after: pd.Series) -> Bools:
 
 def _unequal(one: Any, other: Any) -> bool:
     if isinstance(one, np.ndarray) or isinstance(other, np.ndarray):
-        return np.shape(one) != np.shape(other) or not np.allclose(one, other, 0, MOVED, True)
+        return np.shape(one) != np.shape(other) or not unmoved(one, other).all()
     return bool(one != other)
 
 

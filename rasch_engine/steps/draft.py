@@ -1,6 +1,5 @@
 """Compute a year from its files, and store the results with their manifest."""
 
-import hashlib
 import platform
 import shutil
 from collections.abc import Iterator
@@ -9,12 +8,10 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rasch_engine import __version__
 from rasch_engine.errors import EstimationError
-from rasch_engine.programme.columns import numbers
 from rasch_engine.programme.durable import replacing
 from rasch_engine.programme.manifest import (
     FORMAT_VERSION,
@@ -26,6 +23,7 @@ from rasch_engine.programme.manifest import (
 )
 from rasch_engine.programme.plan import YearPlan
 from rasch_engine.programme.results import read_table, write_table
+from rasch_engine.programme.values import values_checksum
 from rasch_engine.steps.incoming import load_incoming, write_incoming
 from rasch_engine.steps.ingest import ingest
 from rasch_engine.steps.year import YearResult, run_year
@@ -84,22 +82,8 @@ def write_draft(plan: YearPlan, target: Path) -> YearResult:
             "is_base_year": result.summary["is_base_year"],
             **recipe.result(),
             "versions": versions(),
-            "values": _values_checksum(result),
+            "values": values_checksum(result.tables),
             "outputs": hash_folder(partial),
         }
         write_json(partial / MANIFEST, manifest)
     return result
-
-
-def _values_checksum(result: YearResult) -> str:
-    """Of item values and scores alone, rounded: newer software may write other bytes for them."""
-    digest = hashlib.sha256()
-    columns = {
-        "items": ["difficulty"],
-        "candidates": ["raw_score", "measure", "scale_score", "passed"],
-    }
-    for table, names in columns.items():
-        for name in names:
-            values = np.nan_to_num(numbers(result.tables[table][name]), nan=1e9)
-            digest.update(np.rint(values * 1e6).astype("<i8").tobytes())
-    return digest.hexdigest()

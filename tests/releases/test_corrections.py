@@ -13,6 +13,7 @@ from released import ANCHORS, NEW, add_year, five_years, flips
 import rasch_engine
 from rasch_engine.programme.layout import Programme
 from rasch_engine.releases.cascade import cascade, end_needless_moves
+from rasch_engine.steps.year import run_year
 
 CORRECTION = ("rekey,n01,B", "rekey,p,A", "accept_review,miskey,")
 LATER = (2023, 2024, 2025)
@@ -313,6 +314,20 @@ def test_newer_software_alone_changes_no_standing_and_moves_no_year(released, mo
     assert released.release(2022).hashes("releases") == sealed
     released.decide(2023, "unscore,a01,").compute()
     assert [plan.year for plan in cascade(Programme(released.root), None, None)] == ["2024", "2025"]
+
+
+@pytest.mark.parametrize(
+    ("shift", "standing"), [(4e-7, "released"), (3e-6, "differs from its release")]
+)
+def test_newer_software_differs_only_beyond_rounding(released, monkeypatch, shift, standing):
+    def shifted(*arguments, **options):
+        result = run_year(*arguments, **options)
+        result.tables["candidates"]["measure"] += shift
+        return result
+
+    monkeypatch.setattr("rasch_engine.programme.plan.engine_checksum", lambda: "newer")
+    monkeypatch.setattr("rasch_engine.steps.draft.run_year", shifted)
+    assert set(released.compute().standings().values()) == {standing}
 
 
 def test_pages_for_outsiders_are_no_correction(released):

@@ -15,8 +15,8 @@ def command(
 ) -> None:
     """Check every release's hashes, and compute it again from its own copies."""
     from rasch_engine.programme.layout import Programme
+    from rasch_engine.programme.values import MOVED
     from rasch_engine.releases.audit import audit_programme
-    from rasch_engine.releases.changes import MOVED
     from rasch_engine.reporting.pages import render
     from rasch_engine.steps.draft import versions
 
