@@ -12,8 +12,8 @@ from rasch_engine.diagnostics.fit import wilson_hilferty
 from rasch_engine.diagnostics.flags import Flag
 from rasch_engine.diagnostics.measured import Measured
 from rasch_engine.estimation.cohort import Cohort
-from rasch_engine.estimation.quadrature import tabulate
-from rasch_engine.models.arrays import Bools, Floats, Ints, compiled
+from rasch_engine.estimation.mml import Posteriors
+from rasch_engine.models.arrays import Bools, Floats
 
 MAX_INFIT, MAX_OUTFIT = 1.3, 1.5
 _LEAST_Z = 2
@@ -44,12 +44,11 @@ def misfit_flags(
 def posterior_z(measured: Measured, items: Bools, cohort: Cohort) -> Floats:
     """For each of the `items`, the z of infit and of outfit over its takers' posteriors."""
     start, groups = measured.parameters.models.start, measured.groups
-    chances, log_normaliser = tabulate(measured.parameters.kernel, cohort.nodes)
-    counts = np.zeros_like(chances)
-    _spread(
-        *measured.responses.arrays, *groups.members, groups.raw_score, items, start,
-        cohort.nodes, np.log(np.maximum(cohort.weights, 1e-300)), log_normaliser, counts,
-    )  # fmt: skip
+    everyone = Posteriors(groups, np.arange(len(groups)), cohort, held=True)
+    fit, chances = everyone.at(measured.parameters)
+    group, category, persons = groups.tally(measured.responses.select(items=items), start)
+    weight = persons / fit.marginal[group]
+    counts = fit.likelihood.by_cell(group, category, weight, start[-1]) * cohort.weights
     found = []
     for item in np.flatnonzero(items).tolist():
         n, p = (table[start[item] : start[item + 1]] for table in (counts, chances))
@@ -62,36 +61,3 @@ def posterior_z(measured: Measured, items: Bools, cohort: Cohort) -> Floats:
         mean_square = weight @ (n * square).sum(axis=0) / expected
         found.append(wilson_hilferty(mean_square, weight**2 @ (takers * spread) / expected**2))
     return np.array(found)
-
-
-@compiled
-def _spread(
-    set_start: Ints, set_items: Ints, item_set: Ints, start: Ints, values: Ints,
-    member_start: Ints, members: Ints, raw_score: Ints, wanted: Bools, first: Ints,
-    nodes: Floats, log_prior: Floats, log_normaliser: Floats, counts: Floats,
-) -> None:  # fmt: skip
-    """Share each response to the `wanted` items among the nodes, by its person's posterior."""
-    chance = np.empty(len(nodes))
-    for group, score in enumerate(raw_score):
-        persons = members[member_start[group] : member_start[group + 1]]
-        items = set_items[set_start[item_set[persons[0]]] : set_start[item_set[persons[0]] + 1]]
-        total = 0.0
-        for at, item in enumerate(items):
-            if not wanted[item]:
-                continue
-            if not total:
-                top = -np.inf
-                for node in range(len(nodes)):
-                    chance[node] = log_prior[node] + score * nodes[node]
-                for other in items:
-                    for node in range(len(nodes)):
-                        chance[node] -= log_normaliser[other, node]
-                for log in chance:
-                    top = max(top, log)
-                for node in range(len(nodes)):
-                    chance[node] = np.exp(chance[node] - top)
-                    total += chance[node]
-            for person in persons:
-                category = first[item] + values[start[person] + at]
-                for node in range(len(nodes)):
-                    counts[category, node] += chance[node] / total

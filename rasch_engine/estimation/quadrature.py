@@ -4,7 +4,7 @@ Under the Rasch model a group's likelihood at the measure B is exp(r B) over the
 items' normalisers, whatever its responses, so the loops visit item sets and never responses.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -85,6 +85,12 @@ class Likelihoods:
 
         first, *others = in_parts(add, len(weight), 4 * len(self.sets.items))
         return sum(others, first)
+
+    def by_cell(self, group: Ints, cell: Ints, weight: Floats, n_cells: int) -> Floats:
+        """Cells by nodes: the weighted sum over entries, each of a `group` and a `cell`."""
+        alone, each = ItemSets(np.arange(len(cell) + 1), cell), np.arange(len(cell), dtype=np.int32)
+        entries = replace(self, sets=alone, item_set=each, windows=self.windows[group])
+        return entries.takers(weight, np.ones(n_cells, bool))
 
 
 @compiled
