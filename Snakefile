@@ -25,6 +25,7 @@ onerror:
 
 
 onstart:
+    dag.start()
     # The rate limiter's timer keeps Snakemake alive for one timespan after the last job, and no
     # option sets that under a second. A lower limit, from a cluster's profile, stays as it is.
     limit = workflow.scheduling_settings.max_jobs_per_timespan

@@ -5,7 +5,7 @@ hashes of today's inputs and incoming bank, today's settings and this engine's c
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -245,7 +245,7 @@ def plan_exam(programme: Programme, exam: str) -> list[YearPlan]:
             source = (
                 AsReleased(releases[-1]) if releases and not files else StartingBank(files, label)
             )
-        elif year in moved or previous.release is None:
+        elif previous.release is None or (year in moved and _still_carries(previous, releases)):
             source = FromDraft(previous.results)
         elif releases:
             source = AsReleased(releases[-1])
@@ -255,6 +255,15 @@ def plan_exam(programme: Programme, exam: str) -> list[YearPlan]:
         settings = config.settings(exam, year, previous.year if previous else None)
         plans.append(YearPlan(programme, exam, year, settings, source, releases, previous))
     return plans
+
+
+def _still_carries(before: YearPlan, releases: list[Release]) -> bool:
+    """Whether a move onto `before` can give a year with these `releases` another bank."""
+    with suppress(InputError):  # the year before reports it
+        if before.release and not isinstance(before.source, FromDraft) and not before.is_corrected:
+            handed_on = before.release.manifest["outputs"]
+            return bool(releases) and not same_bank(releases[-1].manifest["incoming"], handed_on)
+    return True
 
 
 def plan_programme(programme: Programme, exam: str | None = None) -> list[YearPlan]:

@@ -1,12 +1,9 @@
 """Carry a correction forward: move later years onto the drafts before them."""
 
-from contextlib import suppress
-from dataclasses import replace
 from itertools import pairwise
 
-from rasch_engine.errors import InputError
 from rasch_engine.programme.layout import Programme
-from rasch_engine.programme.plan import AsReleased, FromDraft, YearPlan, plan_exam, same_bank
+from rasch_engine.programme.plan import FromDraft, YearPlan, plan_exam, same_bank
 from rasch_engine.programme.state import moved_years, store_moved_years
 
 
@@ -40,29 +37,15 @@ def cascade(programme: Programme, exam: str | None, until: str | None) -> list[Y
     return moved
 
 
-def end_needless_moves(programme: Programme, exam: str | None) -> list[str]:
-    """Take back the moves that carry nothing any more, and name their years. Hold the lock.
+def end_needless_moves(programme: Programme, exam: str) -> list[str]:
+    """Strike out the moves that no plan follows any more, and name their years. Hold the lock.
 
-    Left in force, the move of a withdrawn correction would carry the next one forward unasked.
+    Left in state/, the move of a withdrawn correction would carry the next one forward unasked.
     """
-    ended = []
-    for name in programme.exams(exam):
-        with suppress(InputError):  # whatever reads the exam next reports it
-            ledger = programme.ledger(name)
-            moved, before = moved_years(programme, name, ledger), None
-            for plan in plan_exam(programme, name) if moved else ():
-                if plan.year in moved and before and _carries_nothing(before, plan):
-                    moved.remove(plan.year)
-                    store_moved_years(programme, name, ledger, moved)
-                    ended.append(plan.name)
-                    plan = replace(plan, source=AsReleased(plan.release)) if plan.release else plan
-                before = plan
-    return ended
-
-
-def _carries_nothing(before: YearPlan, plan: YearPlan) -> bool:
-    """The year before is as released, and that release's bank is the one that `plan` had."""
-    if before.release is None or isinstance(before.source, FromDraft) or before.is_corrected:
-        return False
-    handed_on = before.release.manifest["outputs"]
-    return plan.release is None or same_bank(plan.release.manifest["incoming"], handed_on)
+    ledger = programme.ledger(exam)
+    moved = moved_years(programme, exam, ledger)
+    plans = plan_exam(programme, exam) if moved else []
+    ended = [p for p in plans if p.year in moved and not isinstance(p.source, FromDraft)]
+    if ended:
+        store_moved_years(programme, exam, ledger, moved - {plan.year for plan in ended})
+    return [plan.name for plan in ended]

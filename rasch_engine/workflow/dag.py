@@ -49,13 +49,21 @@ class Dag:
             if is_main_process:
                 self._held.enter_context(self.programme.locked())
                 self._held.enter_context(hashing_once())
-                for name in end_needless_moves(self.programme, select.get("exam")):
-                    _say(f"{name}: no longer moved, as there is no correction left to carry")
             self._all = plan_programme(self.programme, select.get("exam"))
             self._plans = {(plan.exam, plan.year): plan for plan in self._all}
             self._wanted = needed_for(self._all, select.get("year"))
             if is_main_process:
                 self._mark()
+
+    def start(self) -> None:
+        """Before the first job, and so never in a dry run, which writes markers alone."""
+        with plain_errors():
+            for exam in dict.fromkeys(plan.exam for plan in self._all):
+                self.programme.ledger(exam).settle()
+                for name in end_needless_moves(self.programme, exam):
+                    _say(f"{name}: no longer moved, as there is no correction left to carry")
+            for plan in self._wanted:
+                remove(self.programme.error_log(plan.exam, plan.year))
 
     def reports(self, _: Any) -> list[str]:
         return [str(plan.report) for plan in self._wanted]
@@ -144,12 +152,8 @@ class Dag:
         return self.programme.work / "markers" / plan.exam / plan.year
 
     def _mark(self) -> None:
-        for exam in {plan.exam for plan in self._all}:
-            self.programme.ledger(exam).settle()
         for plan in self._all:
             _date(self._marker(plan), stale=plan.is_stale)
-        for plan in self._wanted:
-            remove(self.programme.error_log(plan.exam, plan.year))
         current = overview_is_current(self.programme, all_standings(self.programme, self._all))
         _date(Path(self.overview_marker(None)), stale=not current)
 

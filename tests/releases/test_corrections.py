@@ -92,16 +92,37 @@ def test_a_cascade_ends_with_its_correction(released):
     assert released.decide(2022, "unscore,a01,").rasch("run").calibrated == ["2022"]
 
 
+def test_a_dry_run_neither_starts_nor_ends_a_cascade(released):
+    def dry_run(*words):
+        kept = ("state", "results", "reports", "releases", ".rasch/errors")
+        before = [released.hashes(name) for name in kept]
+        outcome = released.rasch("run", *words)
+        assert [released.hashes(name) for name in kept] == before
+        return outcome.out + outcome.err
+
+    released.decide(2022, *CORRECTION).compute()
+    assert "moves no year" in dry_run("--cascade", "--", "-np")
+    cascade(Programme(released.root), None, None)
+    (released.compute().data(2022) / "decisions.csv").unlink()
+    shown = dry_run("--", "-n")
+    assert "output: results/x/2023/" in shown
+
+    released.decide(2022, "rekey,nothing,B").rasch("run", status=1)
+    dry_run("--", "-n")
+    assert released.standings()["2022"] == "failed"
+    assert "'nothing'" not in released.rasch("run", "--", "--misspelt", status=1).err
+
+
 def test_a_cascade_lasts_while_it_carries_something(released):
     programme = Programme(released.root)
     cascade(Programme(released.decide(2022, *CORRECTION).compute().root), None, None)
-    assert end_needless_moves(programme, None) == []
+    assert end_needless_moves(programme, "x") == []
     released.decide(2022, "unscore,a01,").decide(2024, "unscore,a02,")
-    assert end_needless_moves(programme, None) == []
+    assert end_needless_moves(programme, "x") == []
     (released.data(2022) / "decisions.csv").unlink()
-    assert end_needless_moves(programme, None) == ["x 2023", "x 2024"]
+    assert end_needless_moves(programme, "x") == ["x 2023", "x 2024"]
     release_correction(released.compute(), 2024)
-    assert end_needless_moves(Programme(released.root), None) == []
+    assert end_needless_moves(Programme(released.root), "x") == []
     assert released.standings()["2025"] == "differs from its release"
 
 

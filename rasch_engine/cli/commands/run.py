@@ -29,13 +29,15 @@ def command(
     from rasch_engine.programme.manifest import read_summary
     from rasch_engine.programme.plan import needed_for, plan_programme
     from rasch_engine.releases.cascade import cascade as move_years
-    from rasch_engine.workflow.run import run_programme
+    from rasch_engine.workflow.run import is_dry_run, run_programme
 
     context.with_resource(hashing_once())
     programme, arguments = Programme(directory), snakemake or []
     # A cascade compares every earlier year's draft, so it needs them all.
     worked = run_programme(programme, exam, None if cascade else year, arguments)
-    if cascade and {"-n", "--dry-run", "--dryrun"}.isdisjoint(arguments):
+    if cascade and arguments and is_dry_run(arguments):
+        print("A dry run moves no year. `rasch impact YEAR` shows what a cascade would change.")
+    elif cascade:
         moved = move_years(programme, exam, year)
         for plan in moved:
             print(f"{plan.name}: moved onto the draft before it", flush=True)
