@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from xlsxturbo import dfs_to_xlsx
+from xlsxturbo.types import ColumnFormat, SheetOptions
 
 SHEET_ROWS = 1_048_576  # Excel's limit
 _CELL_CHARACTERS = 32_767
@@ -43,45 +45,48 @@ def write_csv(table: pd.DataFrame, path: Path, *, verbatim: bool = False) -> int
 
 def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
     """A sheet for each table. One that is too long for a sheet goes on in the next."""
-    from xlsxwriter import Workbook
+    sheets = []
+    for name, table in tables.items():
+        cells, look = _sheet(table)
+        for part, top in enumerate(range(0, max(len(table), 1), SHEET_ROWS - 1)):
+            title = f"{name[:27]} {part + 1}" if part else name[:31]
+            sheets.append((cells.iloc[top : top + SHEET_ROWS - 1], title, look))
+    with path.open("wb") as file:
+        dfs_to_xlsx(
+            sheets,
+            file,
+            header_format={"bold": True, "bg_color": "#E8ECF1", "border_bottom": "thin"},
+            freeze_panes=True,
+            autofilter=True,
+            constant_memory=True,
+        )
 
-    with path.open("wb") as file, Workbook(file, {"constant_memory": True}) as book:
-        formats = {
-            "heading": book.add_format({"bold": True, "bg_color": "#E8ECF1", "bottom": 1}),
-            "text": book.add_format({"num_format": "@"}),
-            "decimal": book.add_format({"num_format": "0.000"}),
-        }
-        for name, table in tables.items():
-            for part, top in enumerate(range(0, max(len(table), 1), SHEET_ROWS - 1)):
-                sheet = book.add_worksheet(f"{name[:27]} {part + 1}" if part else name[:31])
-                _write_sheet(sheet, table.iloc[top : top + SHEET_ROWS - 1], formats)
 
-
-def _write_sheet(sheet: Any, table: pd.DataFrame, formats: dict[str, Any]) -> None:
-    columns = list(_columns(table))
-    for at, (name, cells) in enumerate(zip(table.columns, columns, strict=True)):
+def _sheet(table: pd.DataFrame) -> tuple[pd.DataFrame, SheetOptions]:
+    """The table's cells, and the width and number format of each column."""
+    columns = {
+        str(name): list(map(_fitting, cells))
+        for name, cells in zip(table.columns, _columns(table), strict=True)
+    }
+    widths: dict[int, float] = {}
+    formats: dict[str, ColumnFormat] = {}
+    for at, (name, cells) in enumerate(columns.items()):
         longest = max((len(cell) for cell in cells[:1000] if isinstance(cell, str)), default=0)
-        decimal = formats["decimal"] if table[name].dtype.kind == "f" else None
-        sheet.set_column(at, at, min(max(len(str(name)) + 4, longest + 2, 9), 70), decimal)
-        _write_text(sheet, 0, at, str(name), formats["heading"])
-    sheet.freeze_panes(1, 1)
-    sheet.autofilter(0, 0, len(table), max(len(columns) - 1, 0))
-    for row, values in enumerate(zip(*columns, strict=True), 1):
-        for at, cell in enumerate(values):
-            if isinstance(cell, bool):
-                sheet.write_boolean(row, at, cell)
-            elif isinstance(cell, int | float) and abs(cell) != np.inf:
-                sheet.write_number(row, at, cell)
-            elif cell is not None and cell != "":
-                _write_text(sheet, row, at, str(cell), formats["text"])
+        widths[at] = min(max(len(name) + 4, longest + 2, 9), 70)
+        if "*" in name:  # it would be taken for a pattern, and format other columns
+            continue
+        if table.dtypes.iloc[at].kind == "f":
+            formats[name] = {"num_format": "0.000"}
+        elif set(map(type, cells)) - {type(None)} == {str}:
+            formats[name] = {"num_format": "@"}
+    return pd.DataFrame(columns, dtype=object), {"column_widths": widths, "column_formats": formats}
 
 
-def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
-    text = text[:_CELL_CHARACTERS]
-    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its XML
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:], style)
-    else:
-        sheet.write_string(row, column, text, style)
+def _fitting(cell: Any) -> Any:
+    """A sheet holds no infinity, and no text beyond a certain length."""
+    if isinstance(cell, str):
+        return cell[:_CELL_CHARACTERS]
+    return str(cell) if cell in (np.inf, -np.inf) else cell
 
 
 def _columns(table: pd.DataFrame) -> Iterator[list[Any]]:

@@ -62,6 +62,15 @@ def test_a_long_table_goes_on_in_another_sheet(tmp_path, monkeypatch):
     assert cells == ["n", 0, 1, "n", 2, 3, "n", 4]
 
 
+def test_cells_that_a_sheet_cannot_hold_as_they_are(tmp_path):
+    table = pd.DataFrame({"=note": ["x" * 40_000, None, "true"], "z": [np.inf, np.nan, 0.5]})
+    writers.write_workbook({"t": table}, tmp_path / "t.xlsx")
+    sheet = CalamineWorkbook.from_path(tmp_path / "t.xlsx").get_sheet_by_name(
+        "t", load_merged_cells=False
+    )
+    assert sheet.to_python() == [["=note", "z"], ["x" * 32_767, "inf"], ["", ""], ["true", 0.5]]
+
+
 def test_csv_runs_no_formula_and_keeps_every_digit(released, tmp_path):
     def exported(*more):
         out = released[0].rasch("export", 2024, "--format", "csv", "--out", tmp_path, *more).out
