@@ -19,9 +19,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import xlsxwriter
 
 import rasch_engine
+from rasch_engine.formats.writers import write_workbook
 from rasch_engine.programme.layout import Programme
 from rasch_engine.programme.plan import plan_programme
 from rasch_engine.programme.settings import Settings
@@ -74,19 +74,13 @@ def readers(folder: Path, n: int) -> Timings:
     strings = wide[["candidate"]].assign(responses=["".join(r) for r in wide[names].to_numpy(str)])
     pd.DataFrame({"item": names}).to_csv(folder / "items.csv", index=False)
 
-    def workbook(path: Path) -> None:
-        with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
-            sheet = book.add_worksheet()
-            for number, row in enumerate([wide.columns, *wide.to_numpy().tolist()]):
-                sheet.write_row(number, 0, row)
-
     writers = {
         "wide.csv": partial(wide.to_csv, index=False),
         "long.csv": partial(long.to_csv, index=False),
         "strings.csv": partial(strings.to_csv, index=False),
         "wide.parquet": partial(wide.to_parquet, index=False),
         "long.parquet": partial(long.to_parquet, index=False),
-        "wide.xlsx": workbook,
+        "wide.xlsx": partial(write_workbook, {"responses": wide}),
     }
     try:
         import pyreadstat
