@@ -56,7 +56,7 @@ def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
             sheets,
             file,
             header_format={"bold": True, "bg_color": "#E8ECF1", "border_bottom": "thin"},
-            freeze_panes=True,
+            freeze_panes=(1, 1),
             autofilter=True,
             constant_memory=True,
         )
