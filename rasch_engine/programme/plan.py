@@ -26,7 +26,7 @@ from rasch_engine.programme.manifest import (
     sha256,
 )
 from rasch_engine.programme.settings import Settings, parse_settings
-from rasch_engine.programme.state import moved_years
+from rasch_engine.programme.state import lost_releases, moved_years, noted_ledger_heads
 
 BANK_FILES = ("bank.parquet", "calibrations.parquet")
 HANDED_ON = (*BANK_FILES, SUMMARY)
@@ -233,10 +233,15 @@ class YearPlan:
 
 def plan_exam(programme: Programme, exam: str) -> list[YearPlan]:
     """The exam's years, in order."""
+    # Read before the ledger, which a release that is under way writes first.
+    noted_head = noted_ledger_heads(programme).get(exam)
     config, ledger = programme.config, programme.ledger(exam)
+    years = programme.years(exam, ledger)
+    if lost := lost_releases(ledger, noted_head):
+        raise InputError(*lost)
     moved = moved_years(programme, exam, ledger)
     plans: list[YearPlan] = []
-    for year in programme.years(exam, ledger):
+    for year in years:
         releases, previous = ledger.of(year), plans[-1] if plans else None
         source: Source
         if previous is None:

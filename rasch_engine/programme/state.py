@@ -1,7 +1,7 @@
 """What state/ keeps about an exam.
 
 <exam>.json lists the years that `--cascade` has moved onto the draft of the year before.
-<exam>.head has the ledger's last hash, so that an audit notices even the loss of the whole ledger.
+<exam>.head has the ledger's last hash, so that even the loss of the whole ledger is noticed.
 """
 
 from pathlib import Path
@@ -39,6 +39,18 @@ def note_ledger_head(programme: Programme, exam: str, ledger: Ledger) -> None:
 def noted_ledger_heads(programme: Programme) -> dict[str, str]:
     paths = programme.root.glob("state/[!.]*.head")
     return {path.stem: path.read_text("ascii", "replace").strip() for path in paths}
+
+
+def lost_releases(ledger: Ledger, noted_head: str | None) -> list[str]:
+    """The fault, if the ledger lacks the line that was once its last."""
+    if noted_head is None or noted_head in ledger.line_hashes:
+        return []
+    exam = ledger.folder.name
+    return [
+        f"{ledger.label} lacks the last release that state/{exam}.head records, so releases are "
+        f"missing or were sealed again. Restore releases/{exam} from a backup. If they were only "
+        f"a trial, delete state/{exam}.head."
+    ]
 
 
 def _path(programme: Programme, exam: str) -> Path:

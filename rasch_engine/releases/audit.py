@@ -20,7 +20,7 @@ from rasch_engine.programme.manifest import (
 from rasch_engine.programme.plan import same_bank
 from rasch_engine.programme.results import read_table
 from rasch_engine.programme.settings import parse_settings
-from rasch_engine.programme.state import noted_ledger_heads
+from rasch_engine.programme.state import lost_releases, noted_ledger_heads
 from rasch_engine.releases.changes import moved_candidates, moved_items
 from rasch_engine.steps.calibrate import Recorded
 from rasch_engine.steps.draft import computing, versions
@@ -83,13 +83,8 @@ def _audit_exam(ledger: Ledger, year: str | None, noted_head: str | None) -> Exa
                 _recompute(audit)
             audits.append(audit)
     audits.sort(key=lambda audit: (audit.release.year, audit.release.number))
-    exam, faults = ledger.folder.name, list(ledger.faults)
-    if noted_head is not None and noted_head not in ledger.line_hashes:
-        faults.append(
-            f"{ledger.label} lacks the last release that state/{exam}.head records, so releases "
-            f"are missing or were sealed again. Restore releases/{exam} from a backup."
-        )
-    return ExamAudit(exam, ledger.head, faults, audits)
+    faults = ledger.faults + lost_releases(ledger, noted_head)
+    return ExamAudit(ledger.folder.name, ledger.head, faults, audits)
 
 
 def _check_files(audit: ReleaseAudit) -> None:

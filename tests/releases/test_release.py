@@ -128,6 +128,17 @@ def test_an_altered_bank_does_not_feed_the_next_year(released):
         add_year(released, 2026, ANCHORS).compute()
 
 
+def test_nothing_is_built_on_releases_restored_from_an_old_backup(released):
+    folder = released.root / "releases" / "x"
+    shutil.rmtree(folder / "2025")
+    lines = (folder / "ledger.jsonl").read_bytes().splitlines(keepends=True)
+    (folder / "ledger.jsonl").write_bytes(b"".join(lines[:-1]))
+    for words in (["release", 2025, "--by", "B", "--reason", "R"], ["run"], ["status"], ["audit"]):
+        assert "Restore releases/x from a backup" in released.rasch(*words, status=1).err
+    (released.root / "state" / "x.head").unlink()
+    assert released.standings()["2025"] == "draft"
+
+
 def reseal(released, name, change, **manifest_changes):
     """Alter the newest release, and mend every hash over it."""
     folder = released.root / "releases" / "x" / "2025" / "1"
