@@ -41,7 +41,9 @@ def build_app() -> typer.Typer:
 
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     for name in sorted(names, key=lambda name: [*_ORDER, name].index(name)):
-        app.command(name)(import_module(f"{commands.__name__}.{name}").command)
+        command = import_module(f"{commands.__name__}.{name}").command
+        # Left to itself, the list of commands cuts each summary short.
+        app.command(name, short_help=(command.__doc__ or "").partition("\n")[0])(command)
     return app
 
 

@@ -126,6 +126,7 @@ def explain(error: ValidationError, model: type[BaseModel], where: str) -> list[
             problems.append(f"{place}: the setting {key!r} is missing. Add it.")
         else:
             reason = finding["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+            reason = reason.partition(", unable to ")[0]  # the rest only says it again
             if finding["type"] in ("model_type", "dict_type"):
                 reason = "it must be a mapping, such as {name: value}"
             given = f" is {finding['input']!r}, but" if isinstance(finding["input"], str) else ":"
