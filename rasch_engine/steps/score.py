@@ -22,6 +22,8 @@ from rasch_engine.steps.equating import pre_equated, pre_equating_review
 from rasch_engine.steps.findings import Findings
 from rasch_engine.steps.score_forms import ScoreForms, score_forms
 
+_FAR = 3.0  # logits
+
 
 @dataclass(frozen=True)
 class Scored:
@@ -88,7 +90,10 @@ def score_year(
         candidates=columns,
         tables={"score_tables": _score_tables(forms, responses, parameters, settings)},
         summary=summary,
-        review=_left_out(administration, parameters, measure, settings),
+        review=[
+            *_left_out(administration, parameters, measure, settings),
+            *_far_cut(settings.cut, measure, parameters.difficulty[responses.counts > 0]),
+        ],
     )
     if settings.equating == "pre":
         findings |= pre_equating_review(administration, calibrated)
@@ -122,6 +127,23 @@ def _score_tables(
     columns = {"form": forms.names[form], "raw_score": raw_score, **_reported(measures, settings)}
     errors = {"raw_score_se": 1 / measures.se, "scale_score_se": per_logit * measures.se}
     return pd.DataFrame(columns | errors)
+
+
+def _far_cut(cut: float | None, measure: Floats, difficulty: Floats) -> list[ReviewReason]:
+    """A raw score, a percentage or a scale score in place of logits would fail everyone."""
+    values = np.append(measure, difficulty)
+    if cut is None or np.isnan(measure).all():
+        return []
+    low, high = np.nanmin(values), np.nanmax(values)
+    if low - _FAR <= cut <= high + _FAR:
+        return []
+    message = (
+        f"{'Nobody' if cut > high else 'Everyone'} passes: the cut is {cut:g} logits, and every "
+        f"candidate and scored item lies between {low:.1f} and {high:.1f}. If that is a raw score, "
+        "a percentage or a scale score, give 'cut' in config.yaml its measure instead: the "
+        "report's score tables have the measure of each raw score."
+    )
+    return [ReviewReason("far_cut", message)]
 
 
 def _left_out(

@@ -314,3 +314,10 @@ def test_no_convergence_stops(programme):
     rows = [[2, 0], [0, 2], [1, 0], [0, 1], [2, 1], [1, 2]] * 10
     programme.add(2021, pd.DataFrame(rows, columns=["i", "j"]).rename_axis("candidate"))
     stops(programme, "did not converge for 'i', 'j'")
+
+
+@pytest.mark.parametrize("cut, reasons", [(70, ["far_cut"]), (-20, ["far_cut"]), (5, [])])
+def test_a_cut_that_is_not_in_logits_holds_up_the_year(programme, cut, reasons):
+    programme.configure(f"cut: {cut}").add(2021, scores(spread("a", 20), 200, 1)).compute()
+    assert programme.summary(2021)["pass_rate"] == (cut < 0)
+    assert programme.reasons(2021) == reasons
