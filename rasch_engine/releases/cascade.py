@@ -3,7 +3,15 @@
 from itertools import pairwise
 
 from rasch_engine.programme.layout import Programme
-from rasch_engine.programme.plan import FromDraft, YearPlan, plan_exam, same_bank
+from rasch_engine.programme.plan import (
+    FromDraft,
+    YearPlan,
+    needed_for,
+    of_year,
+    plan_exam,
+    plan_programme,
+    same_bank,
+)
 from rasch_engine.programme.state import moved_years, store_moved_years
 
 
@@ -22,19 +30,31 @@ def years_to_move(plans: list[YearPlan]) -> list[YearPlan]:
 
 
 def cascade(programme: Programme, exam: str | None, until: str | None) -> list[YearPlan]:
-    """Record the move in state/, and return the years moved. Their drafts are then stale."""
+    """Record the move in state/, and return the years moved. Their drafts are then stale.
+
+    `until` is the last year to move. Naming the corrected year itself means "from here on".
+    """
     moved = []
     with programme.locked():
+        planned = plan_programme(programme, exam)
+        if until is not None:
+            of_year(planned, until)
         for name in programme.exams(exam):
-            plans = years_to_move(plan_exam(programme, name))
-            # Naming the corrected year itself means "from here on".
-            plans = [plan for plan in plans if until and plan.year <= until] or plans
+            own = [plan for plan in planned if plan.exam == name]
+            plans = years_to_move(own)
+            if until is not None and plans and until != _corrected_year(own, plans[0]):
+                plans = [plan for plan in plans if plan.year <= until]
             if plans:
                 ledger = programme.ledger(name)
                 years = moved_years(programme, name, ledger) | {plan.year for plan in plans}
                 store_moved_years(programme, name, ledger, years)
             moved += plans
     return moved
+
+
+def _corrected_year(plans: list[YearPlan], first: YearPlan) -> str:
+    """The year whose correction reaches `first`, through any years that have already moved."""
+    return needed_for(plans, plans[plans.index(first) - 1].year)[0].year
 
 
 def end_needless_moves(programme: Programme, exam: str) -> list[str]:

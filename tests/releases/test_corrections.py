@@ -113,6 +113,19 @@ def test_a_dry_run_neither_starts_nor_ends_a_cascade(released):
     assert "'nothing'" not in released.rasch("run", "--", "--misspelt", status=1).err
 
 
+def test_a_cascade_goes_no_further_than_the_year_that_is_named(released):
+    def moved(until):
+        return [plan.year for plan in cascade(Programme(released.compute().root), None, until)]
+
+    released.decide(2022, *CORRECTION)
+    with pytest.raises(rasch_engine.InputError, match="there is no year '2032'"):
+        moved("2032")
+    assert moved("2021") == []
+    assert moved("2023") == ["2023"]
+    assert moved("2023") == []
+    assert moved("2022") == ["2024", "2025"]
+
+
 def test_a_cascade_lasts_while_it_carries_something(released):
     programme = Programme(released.root)
     cascade(Programme(released.decide(2022, *CORRECTION).compute().root), None, None)
