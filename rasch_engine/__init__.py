@@ -5,7 +5,7 @@ from typing import Any
 
 from rasch_engine.errors import EstimationError, InputError, RaschError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use, so that `rasch --help` and an idle Snakemake run import no numerics.
 _PUBLIC = {
