@@ -22,7 +22,6 @@ from rasch_engine.formats.text import Conventions, clean
 
 SEPARATORS = ",;\t|"
 LONGEST_LINE = 2**24
-LINES_IN_A_CELL = 1000  # past this, an odd quotation mark is taken to be part of some text
 PIECE = 2**21  # bytes
 
 
@@ -111,6 +110,9 @@ class Delimited(Table):
 
     def _pieces(self) -> Iterator[bytes]:
         """Whole rows in UTF-8. Arrow pays for each column of each, so wide files get big ones."""
+        # Imported late, since reading a small table with `rows` needs no Numba.
+        from rasch_engine.formats.row_ends import line_end, row_end
+
         size = min(max(PIECE, PIECE // 512 * len(self.header)), LONGEST_LINE)
         # Decoding text only to encode it again would take a quarter of the time of reading.
         as_it_is, rest = self.encoding == "utf-8", b""
@@ -120,9 +122,10 @@ class Delimited(Table):
                 file.buffer.seek(len(top.encode()))
             while more := file.buffer.read(size) if as_it_is else file.read(size).encode():
                 data = rest + more
-                end = _line_start(data, len(data))
-                self._check_length(len(data) - end)
-                end = _row_start(data, end)
+                end = row_end(data, self.separator)
+                if len(data) - end >= LONGEST_LINE:  # a quote is not closed, as `blocks` will say
+                    end = line_end(data)
+                    self._check_length(len(data) - end)
                 rest = data[end:]
                 if end:
                     yield _check_text(data[:end])
@@ -174,22 +177,6 @@ def _check_text(data: bytes) -> bytes:
     if not data.isascii():
         data.decode()
     return data
-
-
-def _line_start(data: bytes, stop: int) -> int:
-    """The end of the last whole line before `stop`. A CR right at `stop` may be half a CRLF."""
-    return data.rfind(b"\n", 0, stop) + 1 or data.rfind(b"\r", 0, max(stop - 1, 0)) + 1
-
-
-def _row_start(data: bytes, line: int) -> int:
-    """`line`, or if that is within a quoted cell, the start of the line that opens the cell."""
-    start = line
-    if b'"' in data and np.count_nonzero(np.frombuffer(data, np.uint8, line) == ord('"')) % 2:
-        for _ in range(LINES_IN_A_CELL):
-            start, stop = _line_start(data, start - 1), start
-            if data.count(b'"', start, stop) % 2:
-                return start
-    return line
 
 
 def _count_lines(data: bytes) -> int:

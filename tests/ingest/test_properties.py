@@ -139,6 +139,28 @@ def test_no_cut_splits_a_letter_or_moves_a_row(read, refusal, monkeypatch, newli
         assert "row 7: a quotation mark" in refusal(unclosed.encode(encoding), encoding=encoding)
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_any_quoting_survives_any_cut(read, monkeypatch, seed):
+    rng = random.Random(seed)
+    notes = ["", '""', '5" disk', '"a\nb"', '"a\r\n"', '"\n,"', '"""\n"""', '"a""\nb"', 'a""']
+    notes, newline = rng.sample(notes, 3), rng.choice(["\n", "\r\n", "\r"])
+    rows = [f"{rng.choice(notes)},p{n},{n % 2},{rng.choice(notes)}" for n in range(8)]
+    text = newline.join(["x,candidate,a,y", *rows, ""]).encode()
+    for size in (1, rng.randrange(2, 30), rng.randrange(30, 100), 2**21):
+        monkeypatch.setattr(delimited, "PIECE", size)
+        assert scores(read(text, ignore_columns=["x", "y"]).scored) == [[0], [1]] * 4
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [('"p,1\n' + "q,0\n" * 50, "row 3: a quotation mark"), ("p" * 200, "its lines have no end")],
+    ids=["quote", "line"],
+)
+def test_a_row_that_never_ends(refusal, monkeypatch, rows, expected):
+    monkeypatch.setattr(delimited, "LONGEST_LINE", 64)
+    assert expected in refusal("candidate,a\no,1\n" + rows)
+
+
 SEEDS = {
     "items": "item,key,options,max_score,model,role,testlet\na,A,A|B|C,1,,,T\n"
     "b,,,2,binomial,,T\nc,B,,,,pilot,\n",
