@@ -36,7 +36,6 @@ class FitStatistics:
     items: dict[str, Floats]
     persons: dict[str, Floats]
     model_se: Floats  # by item: 1/sqrt(sum W)
-    n: Floats  # by item: the responses that were judged
 
 
 def fit_statistics(
@@ -66,7 +65,7 @@ def fit_statistics(
     with np.errstate(divide="ignore", invalid="ignore"):
         model_se = np.where(item_sums[:, _W] > 0, item_sums[:, _W] ** -0.5, np.nan)
         persons = _mean_squares(person_sums.T) | _log_likelihood_fit(person_sums.T)
-        return FitStatistics(_mean_squares(item_sums.T), persons, model_se, item_sums[:, _N])
+        return FitStatistics(_mean_squares(item_sums.T), persons, model_se)
 
 
 def _mean_squares(sums: Floats) -> dict[str, Floats]:

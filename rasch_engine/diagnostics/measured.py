@@ -64,16 +64,8 @@ class Residuals:
     variance: Floats
 
     @property
-    def raw(self) -> Floats:
-        return self.response - self.expected
-
-    @property
     def standardised(self) -> Floats:
-        return self.raw / np.sqrt(np.maximum(self.variance, 1e-30))
-
-    @property
-    def logit(self) -> Floats:
-        return self.raw / np.maximum(self.variance, 1e-15)
+        return (self.response - self.expected) / np.sqrt(np.maximum(self.variance, 1e-30))
 
 
 @compiled

@@ -123,6 +123,11 @@ def _likelihoods(
     set_start: Ints, set_items: Ints, item_set: Ints, raw_score: Ints,
     log_normaliser: Floats, nodes: Floats, windows: Ints, out: Floats, end: int,
 ) -> None:  # fmt: skip
+    """Fill `out` from position `end` on, and put each group's new window in `windows`.
+
+    A log likelihood is concave, so if it is negligible at both ends of the old window, it is so
+    beyond them. Otherwise the whole grid is searched, as it is once for a set of several groups.
+    """
     n, sums, logs, summed = len(nodes), np.empty(len(nodes)), np.empty(len(nodes)), -1
     for group, own in enumerate(item_set):
         items = set_items[set_start[own] : set_start[own + 1]]

@@ -35,12 +35,11 @@ TOLERANCE = 2e-4
 
 @dataclass(frozen=True)
 class Mixture:
-    """One entry an anchor, apart from the wobble."""
+    """One entry an anchor."""
 
     shift: Floats  # puts this year's free estimate on the scale
     level: Floats  # its difficulty now, from its whole record
     moved: Floats  # the probability that it has moved since its bank value was set, or is erratic
-    wobble: float
 
 
 def fit_mixture(records: Records) -> Mixture:
@@ -79,7 +78,7 @@ def fit_mixture(records: Records) -> Mixture:
     matters = np.abs(size * paths.since_banked) > NEGLIGIBLE
     moved = erratic + np.bincount(paths.anchor, (on_path * matters).sum(axis=0), n)
     level = value[:, -1] - unexplained[:, -1]
-    return Mixture(-offset[records.occasion[:, -1]], level, moved, wobble)
+    return Mixture(-offset[records.occasion[:, -1]], level, moved)
 
 
 def _sum_rows(group: Ints, table: Floats, n_groups: int) -> Floats:
