@@ -61,7 +61,8 @@ def conditional(
         )  # fmt: skip
         return sums
 
-    steps = 10 * parameters.models.width * groups.cells
+    # Of the groups' own items alone: a pilot's categories must not move the parts, and so the sums.
+    steps = 10 * (groups.cells + int(sets.total(parameters.models.top)[groups.item_set].sum()))
     expected, matrices = zip(*in_parts(add, len(chosen), steps), strict=True)
     return Conditional(logs, reduce(iadd, expected), reduce(iadd, matrices))
 

@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from rasch_engine.diagnostics.flags import estimation_flags, flag_lists
 from rasch_engine.diagnostics.measured import Measured
@@ -17,7 +17,7 @@ from rasch_engine.estimation.choice import ESTIMATORS, choose_estimator, is_indi
 from rasch_engine.estimation.estimates import Estimates
 from rasch_engine.estimation.jml import item_displacement, person_displacement
 from rasch_engine.estimation.maximise import MAX_ITERATIONS
-from rasch_engine.library.fit import Fit
+from rasch_engine.library.fit import Fit, one_blas_thread
 from rasch_engine.library.inputs import Inputs, read_inputs
 from rasch_engine.linking.displacement import anchoring_precision, displace
 from rasch_engine.models.arrays import Bools, Floats
@@ -29,8 +29,7 @@ from rasch_engine.scoring.measures import Measures, measure_groups, warm_measure
 __all__ = ["Fit", "calibrate"]
 
 
-# Idle BLAS threads spin on the cores that our own loops need.
-@threadpool_limits.wrap(1, "blas")
+@one_blas_thread
 def calibrate(
     scores: Any,
     anchors: Any = None,
@@ -62,6 +61,8 @@ def calibrate(
     """
     if not isinstance(estimator, str) or estimator.lower() not in ESTIMATORS:
         raise InputError(f"unknown estimator {estimator!r}. Choose from {listed(ESTIMATORS)}.")
+    if not isinstance(max_iterations, Real):
+        raise InputError(f"max_iterations must be a number, such as {MAX_ITERATIONS}.")
     inputs = read_inputs(scores, anchors, model, person_anchors)
     calibration, pilots = _plan(inputs, estimator.lower(), max_iterations)
     estimates, columns = _estimate(inputs, calibration, pilots)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from rasch_engine.diagnostics.categories import category_sums, category_table
 from rasch_engine.diagnostics.correlations import Correlations, correlate, unexpected
@@ -17,6 +18,9 @@ from rasch_engine.estimation.cohort import Cohort
 from rasch_engine.estimation.estimates import Estimates
 from rasch_engine.models.arrays import Ints
 from rasch_engine.scoring.measures import Measures, reliability
+
+# More would round differently, and when idle they spin on the cores that our own loops need.
+one_blas_thread = threadpool_limits.wrap(1, "blas")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,18 +72,22 @@ class Fit:
         return pd.DataFrame(table)
 
     @cached_property
+    @one_blas_thread
     def dimensions(self) -> pd.DataFrame:
         return pd.DataFrame(self._structure.dimensions())
 
     @cached_property
+    @one_blas_thread
     def loadings(self) -> pd.DataFrame:
         return pd.DataFrame(self._structure.loadings())
 
     @cached_property
+    @one_blas_thread
     def candidate_loadings(self) -> pd.DataFrame:
         return pd.DataFrame(self._structure.loadings(self._labels))
 
     @cached_property
+    @one_blas_thread
     def dependence(self) -> pd.DataFrame:
         return pd.DataFrame(self._structure.dependence(most=None))
 

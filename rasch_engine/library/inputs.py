@@ -242,6 +242,8 @@ def _check_scores(names: pd.Index, above: Bools) -> None:
 
 
 def _person_anchors(anchors: Any, persons: pd.Index) -> Floats | None:
+    if np.isscalar(anchors) or np.ndim(anchors) > 1:
+        raise InputError("person_anchors must be a mapping from candidate to measure, or a Series.")
     if anchors is None or not len(anchors):
         return None
     measures = pd.to_numeric(pd.Series(anchors), errors="coerce")

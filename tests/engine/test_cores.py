@@ -87,3 +87,26 @@ def test_calls_from_several_threads_leave_blas_as_they_found_it():
             fits = list(pool.map(calibrate, [scores] * 8))
         assert threadpool_info() == before
     assert all(figures(fit)[0].equals(figures(fits[0])[0]) for fit in fits)
+
+
+def test_a_pilots_max_score_does_not_decide_how_the_scored_items_are_summed(monkeypatch):
+    rng = np.random.default_rng(2)
+    scored = at_random(rng, draw(rng, rng.normal(size=300), rng.normal(size=30)), 20)
+    monkeypatch.setattr(cores, "_WORTH_A_THREAD", 100_000)  # just too much for the scored items
+    found = []
+    for top in (1, 9):
+        model = pd.DataFrame({"role": "pilot", "max_score": top}, [30])
+        fit = calibrate(np.c_[scored, rng.integers(top + 1, size=300)], None, "cml", model)
+        found.append(fit.items["difficulty"][:30])
+    assert_array_equal(*found)
+
+
+def test_the_residual_components_have_the_same_bits_under_any_blas_limit():
+    rng = np.random.default_rng(3)
+    scores = draw(rng, rng.normal(size=600), rng.normal(size=400))
+    found = []
+    for threads in (1, 2):
+        with threadpool_limits(threads, "blas"):
+            fit = calibrate(scores)
+            found.append([fit.loadings, fit.dimensions, fit.candidate_loadings, fit.dependence])
+    assert all(one.equals(two) for one, two in zip(*found, strict=True))

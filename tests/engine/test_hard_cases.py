@@ -135,6 +135,8 @@ def test_a_threshold_with_no_finite_estimate_is_an_error_not_a_number():
         ({"model": pd.DataFrame({"max_score": ["two"]})}, "is not a whole number"),
         ({"model": pd.DataFrame({"model": "rank"}, ["x"])}, "has none of the items"),
         ({"person_anchors": {7: 0.0}}, "'7' must each be in the scores' index"),
+        ({"person_anchors": 0.5}, "person_anchors must be a mapping"),
+        ({"max_iterations": None}, "max_iterations must be a number"),
     ],
 )
 def test_a_wrong_argument_is_named(change, message):
