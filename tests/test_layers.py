@@ -13,7 +13,7 @@ NUMERICAL = LAYERS[LAYERS.index("linking") :]
 # zlib and pathlib give the kernel's checksum to Numba's cache.
 ALLOWED = {
     "models/arrays.py": {"pathlib", "zlib"},
-    "models/cores.py": {"concurrent", "os"},
+    "models/cores.py": {"concurrent", "threading"},
 }
 FOR_ARRAYS = {
     *("collections", "contextlib", "dataclasses", "enum", "functools", "itertools", "math"),

@@ -1,5 +1,7 @@
 """Threads and lanes change how fast a sum is taken, and never what it is."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numba
@@ -110,3 +112,17 @@ def test_the_residual_components_have_the_same_bits_under_any_blas_limit():
             fit = calibrate(scores)
             found.append([fit.loadings, fit.dimensions, fit.candidate_loadings, fit.dependence])
     assert all(one.equals(two) for one, two in zip(*found, strict=True))
+
+
+def test_work_goes_on_after_the_main_thread_has_ended():
+    script = """
+import threading
+from rasch_engine.models.cores import in_parts
+
+def late():
+    threading.main_thread().join()
+    print(in_parts(lambda rows: rows.start, 8, 10**9))
+
+threading.Thread(target=late).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"[0, 2, 4, 6]"
