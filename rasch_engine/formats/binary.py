@@ -47,7 +47,12 @@ class Parquet(Table):
         kept = [at for at, c in enumerate(self.file.schema_arrow.names) if not c.startswith(_INDEX)]
         with reading(self.name, "Parquet", pa.ArrowException, OSError):
             for batch in self.file.iter_batches(height, use_threads=False):
-                yield Block(batch.select(kept).columns, done + 1 + np.arange(batch.num_rows))
+                # Arrow cannot pick rows from its view type.
+                columns = [
+                    column.cast(pa.string()) if pa.types.is_string_view(column.type) else column
+                    for column in batch.select(kept).columns
+                ]
+                yield Block(columns, done + 1 + np.arange(batch.num_rows))
                 done += batch.num_rows
 
 

@@ -4,10 +4,12 @@ import io
 import re
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 import xlsxwriter
 from ingest.years import everything, scores
 from programmes import Folder
+from pyarrow import parquet
 
 CLEAN = {
     "responses": "candidate,form,site,q1,q2,q3\nZoë,1,Köln,A,2,\n李,2,Köln,,0,B\n007,1,Graz,C,,\n",
@@ -156,6 +158,12 @@ def test_a_failed_formula_is_not_a_blank(refusal):
 )
 def test_parquet(same, change):
     same({f"{name}.parquet": change(frame(text)).to_parquet for name, text in CLEAN.items()})
+
+
+def test_parquet_with_string_views(same):
+    columns = frame(CLEAN["responses"]).astype("string").to_dict("list")
+    table = pa.table({name: pa.array(cells, pa.string_view()) for name, cells in columns.items()})
+    same({"responses.parquet": lambda path: parquet.write_table(table, path)})
 
 
 @pytest.mark.parametrize(("ending", "writer"), [("sav", "write_sav"), ("xpt", "write_xport")])
