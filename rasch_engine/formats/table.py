@@ -1,9 +1,8 @@
 """A table in any file format: a header, then blocks of rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -53,23 +52,6 @@ class Table(ABC):
     def where(self, row: int, column: int | None = None) -> str:
         place = f"{self.name}, row {row}"
         return place if column is None else f"{place}, column {self.header[column]!r}"
-
-
-class TextTable(Table):
-    """A table whose rows are at hand as text, none of them longer than the header."""
-
-    def __init__(self, name: str, header: list[str], rows: Callable[[], Iterable[Row]]) -> None:
-        self.name, self.header, self._rows = name, header, rows
-
-    def rows(self) -> Iterator[Row]:
-        return iter(self._rows())
-
-    def blocks(self) -> Iterator[Block]:
-        rows, height = self.rows(), max(1, BLOCK_CELLS // len(self.header))
-        while batch := [row for _, row in zip(range(height), rows, strict=False)]:
-            columns = zip_longest(self.header, *(cells for _, cells in batch), fillvalue="")
-            arrays = [pa.array(column[1:], pa.string()) for column in columns]
-            yield Block(arrays, np.array([number for number, _ in batch]))
 
 
 def find_header(

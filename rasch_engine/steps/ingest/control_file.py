@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from rasch_engine.errors import InputError, listed
-from rasch_engine.formats.table import BLOCK_CELLS, Block, Row, Table, TextTable
+from rasch_engine.formats.table import BLOCK_CELLS, Block, Table
 from rasch_engine.formats.tables import File, Record, read_records
 from rasch_engine.formats.text import ROUNDING, Ids, fold, option
 from rasch_engine.formats.winsteps import bank as bank_files
@@ -129,7 +129,7 @@ def _item_rows(
     return rows
 
 
-class _ItemTable(TextTable):
+class _ItemTable(Table):
     """The control file's items. The year's items.csv, if any, adds to them or overrules them."""
 
     def __init__(
@@ -157,12 +157,12 @@ class _ItemTable(TextTable):
                 raise InputError(record.fault("item", complaint))
             rows[ids.names[at]] |= {c: record[c] for c in _ITEM_COLUMNS if record.value(c)}
             self.places[at] = record
-        lines: list[Row] = [
-            (at, [item, *(row.get(column, "") for column in _ITEM_COLUMNS)])
-            for at, (item, row) in enumerate(rows.items())
-        ]
-        super().__init__(name, ["item", *_ITEM_COLUMNS], lambda: lines)
-        self.ids = ids.names
+        self.name, self.header = name, ["item", *_ITEM_COLUMNS]
+        self.ids, self.cells = ids.names, list(rows.values())
+
+    def blocks(self) -> Iterator[Block]:
+        columns = [self.ids, *([row.get(c, "") for row in self.cells] for c in _ITEM_COLUMNS)]
+        yield Block(list(map(pa.array, columns)), np.arange(len(self.ids)))
 
     def where(self, row: int, column: int | None = None) -> str:
         if row in self.places:
