@@ -47,6 +47,7 @@ class Parquet(Table):
         kept = [at for at, c in enumerate(self.file.schema_arrow.names) if not c.startswith(_INDEX)]
         with reading(self.name, "Parquet", pa.ArrowException, OSError):
             for batch in self.file.iter_batches(height, use_threads=False):
+                batch.validate(full=True)  # reading does not check that text is UTF-8
                 # Arrow cannot pick rows from its view type.
                 columns = [
                     column.cast(pa.string()) if pa.types.is_string_view(column.type) else column

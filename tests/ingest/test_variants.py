@@ -166,6 +166,13 @@ def test_parquet_with_string_views(same):
     same({"responses.parquet": lambda path: parquet.write_table(table, path)})
 
 
+def test_parquet_whose_text_is_not_utf8(refusal):
+    ids = pa.array([b"Ren\xe9", b"b"]).view(pa.string())
+    table = pa.table({"candidate": ids, "a": [0, 1]})
+    error = refusal(files={"responses.parquet": lambda path: parquet.write_table(table, path)})
+    assert "responses.parquet cannot be read as Parquet" in error
+
+
 @pytest.mark.parametrize(("ending", "writer"), [("sav", "write_sav"), ("xpt", "write_xport")])
 def test_spss_and_sas(same, ending, writer):
     write = getattr(pytest.importorskip("pyreadstat"), writer)
