@@ -182,6 +182,7 @@ class Bench:
         design = ("share_drifting=0.2", "direction=up", "trait_change=none")
 
         def run() -> Timing:
+            shutil.rmtree(self.folder / "study", ignore_errors=True)  # or it would resume
             whole = self.execute(
                 *(*RASCH, "study", "--rule", "robust", "--seed", self.options.seed),
                 *("--replications", replications, *(f"--set={setting}" for setting in design)),
