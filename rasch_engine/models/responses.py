@@ -1,8 +1,8 @@
 """Responses, held so that an item which a person was not given costs no memory."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from rasch_engine.models.lanes import prefetch
 from rasch_engine.models.packing import ABSENT, pack_columns, pack_rows
 
 __all__ = ["ABSENT", "Responses"]
+
+_BLOCK = 2**22  # responses
 
 
 @dataclass(frozen=True)
@@ -107,13 +109,18 @@ class Responses:
         return replace(self, values=values)._without_absent()
 
     def _without_absent(self) -> "Responses":
-        """Drop ABSENT values, a block of persons at a time to bound the memory."""
-        parts = []
-        block = max(1, 2**22 // max(1, int(self.sets.lengths.max())))
-        for first in range(0, self.n_persons, block):
-            rows = _present(*self.arrays, first, min(first + block, self.n_persons))
-            parts.append(Responses.from_rows(self.n_items, *rows))
-        return Responses.stack(parts)
+        return self.rewritten(self.n_items, partial(_present, *self.arrays))
+
+    def rewritten(
+        self, n_items: int, rows: Callable[[int, int], tuple[Ints, Ints, Ints]]
+    ) -> "Responses":
+        """Stack `rows(first, stop)`, the new ragged rows of each block of persons.
+
+        Taking a block at a time bounds the memory.
+        """
+        n, height = self.n_persons, max(1, _BLOCK // max(1, int(self.sets.lengths.max())))
+        blocks = (rows(first, min(first + height, n)) for first in range(0, n, height))
+        return Responses.stack([Responses.from_rows(n_items, *block) for block in blocks])
 
     @cached_property
     def counts(self) -> Ints:

@@ -8,7 +8,6 @@ from rasch_engine.formats.limits import HIGHEST_SCORE
 from rasch_engine.models.arrays import Ints, compiled
 from rasch_engine.models.responses import Responses
 
-BLOCK = 2**22  # responses
 MARK = 1024  # the bits of a value from here up are no part of its score
 
 
@@ -31,13 +30,12 @@ def sum_testlets(responses: Responses, joined: Ints) -> tuple[Responses, Ints]:
     left out; the second result names one such for each person, or is -1.
     """
     joined, size = joined.astype(np.int32), np.bincount(joined)
-    parts, partial = [], np.full(responses.n_persons, -1, np.int32)
-    height = max(1, BLOCK // max(1, int(responses.sets.lengths.max())))
-    for first in range(0, responses.n_persons, height):
-        stop = min(first + height, responses.n_persons)
-        rows = _sum(*responses.arrays, first, stop, joined, size, partial)
-        parts.append(Responses.from_rows(len(size), *rows))
-    return Responses.stack(parts), partial
+    partial = np.full(responses.n_persons, -1, np.int32)
+
+    def rows(first: int, stop: int) -> tuple[Ints, Ints, Ints]:
+        return _sum(*responses.arrays, first, stop, joined, size, partial)
+
+    return responses.rewritten(len(size), rows), partial
 
 
 @compiled
