@@ -50,8 +50,10 @@ class Likelihoods:
     ) -> "Likelihoods":  # fmt: skip
         """The windows of the `last` are tried first."""
         n, n_groups = len(nodes), len(item_set)
-        reusable = last is not None and last.n_nodes == n
-        windows = last.windows.copy() if last and reusable else np.tile([0, n, 0], (n_groups, 1))
+        if last and last.n_nodes == n:
+            windows = last.windows.copy()
+        else:
+            windows = np.tile([0, n, 0], (n_groups, 1))
         # Pages that are never written cost no memory.
         found = cls(sets, item_set, n, windows, np.empty(n_groups * n))
 

@@ -176,10 +176,8 @@ def _turns(period: int, top: float, width: int) -> Floats:
     turns = np.empty((width, 2, min(period // 2, int(top * period / (2 * np.pi))) + 1))
     circle = np.empty((2, min(period, width * turns.shape[2])))
     for at in range(circle.shape[1]):
-        circle[0, at], circle[1, at] = (
-            np.cos(2 * np.pi * at / period),
-            np.sin(2 * np.pi * at / period),
-        )
+        angle = 2 * np.pi * at / period
+        circle[0, at], circle[1, at] = np.cos(angle), np.sin(angle)
     for k in range(width):
         for q in range(turns.shape[2]):
             at = k * q % period
